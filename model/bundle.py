@@ -1,0 +1,52 @@
+"""A checkpoint compiled for the CPU, and where it lies in the cache.
+
+A bundle is a head in a NumPy file, which names the space of its ONNX encoder. Checkpoints in one space share that.
+"""
+
+import json
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tagwell.model import decode
+from tagwell.model.head import Head
+
+# Raise it when compiling changes, so that caches are made again.
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Bundle:
+    head: Head
+    encoder: Path
+
+
+def _folder(cache: Path) -> Path:
+    return cache / f"compiled-{VERSION}.{decode.VERSION}"
+
+
+def encoder_path(cache: Path, space: str) -> Path:
+    return _folder(cache) / f"encoder-{space}.onnx"
+
+
+def head_path(cache: Path, key: str) -> Path:
+    return _folder(cache) / f"head-{key}.npz"
+
+
+def write_head(path: Path, head: Head, space: str) -> None:
+    about = json.dumps({"tags": head.names, "descriptions": head.descriptions, "space": space})
+    np.savez(path, allow_pickle=False, about=np.frombuffer(about.encode(), np.uint8), **head.to_arrays())
+
+
+def find_bundle(cache: Path, key: str) -> Bundle | None:
+    """None if a part is missing, or the head is damaged."""
+    try:
+        with head_path(cache, key).open("rb") as file, np.load(file) as arrays:
+            about = json.loads(arrays["about"].tobytes())
+            head = Head.from_arrays(about["tags"], about["descriptions"], arrays)
+    except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
+        return None
+    encoder = encoder_path(cache, about["space"])
+    return Bundle(head, encoder) if encoder.exists() else None

@@ -1,0 +1,66 @@
+"""The child process of `prepare`: it makes the built-in checkpoint if need be, and compiles a bundle.
+
+Settings come as JSON on standard input, and the bundle's key as an argument. An error's text goes to standard output.
+"""
+
+import logging
+import signal
+import sys
+from functools import partial
+from pathlib import Path
+
+from tagwell.model import bundle, everyday
+from tagwell.model.checkpoint import Checkpoint
+from tagwell.model.errors import TagwellError
+from tagwell.model.files import content_hash, make_once, written_whole
+from tagwell.model.network import Backbone
+from tagwell.model.quantize import compile_encoder
+from tagwell.model.settings import Settings
+from tagwell.model.words.tagfile import read_tag_file
+
+
+def compiled_encoder(backbone: Backbone, settings: Settings) -> Path:
+    path = bundle.encoder_path(settings.cache, backbone.space)
+    return make_once(path, partial(compile_encoder, backbone, threads=settings.threads))
+
+
+def _everyday_checkpoint(cache: Path) -> Path:
+    def write(draft: Path) -> None:
+        from tagwell.model.new import new_checkpoint  # the text encoder is slow to import, and only this needs it
+
+        new_checkpoint(read_tag_file(everyday.TAG_FILE), cache, threshold=everyday.THRESHOLD).save(draft)
+
+    return make_once(everyday.checkpoint_path(cache), write)
+
+
+def _compile(settings: Settings, key: str | None) -> None:
+    path = settings.model or _everyday_checkpoint(settings.cache)
+    if key is None:
+        return
+    checkpoint = Checkpoint.load(path)
+    if settings.model and content_hash(path) != key:
+        raise TagwellError(f"{path} changed while it was being read. Try again.")
+    compiled_encoder(checkpoint.backbone, settings)
+    with written_whole(bundle.head_path(settings.cache, key)) as draft:
+        bundle.write_head(draft, checkpoint.head, checkpoint.backbone.space)
+
+
+def main(key: str | None = None) -> int:
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("tagwell").setLevel(logging.INFO)
+    settings = Settings.model_validate_json(sys.stdin.buffer.read())
+    try:
+        _compile(settings, key)
+    except TagwellError as error:
+        sys.stdout.buffer.write(str(error).encode())
+    except OSError as error:
+        advice = "Set TAGWELL_CACHE to a folder that is writable and has 1 GB free."
+        sys.stdout.buffer.write(f"Could not write to {settings.cache}: {error.strerror}. {advice}".encode())
+    else:
+        return 0
+    return 1
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))

@@ -1,0 +1,46 @@
+"""Camera RAW, through LibRaw."""
+
+from typing import IO
+
+import rawpy
+from PIL import Image, UnidentifiedImageError
+from PIL.ExifTags import Base as TiffTag
+
+# ORF (three kinds), RW2, RAF, MRW and CRW. LibRaw also guesses at files with no header, so it is not asked.
+SIGNATURES = (b"IIRO", b"IIRS", b"MMOR", b"IIU\0", b"FUJIFILMCCD-RAW", b"\0MRM", b"II\x1a\0\0\0HEAPCCDR")
+BYTES_PER_PIXEL = 6  # the sensor's 16 bits, and a half-size picture of 4 x 16 bits with its copies
+
+
+def is_raw(file: IO[bytes], start: bytes) -> bool:
+    if start.startswith(SIGNATURES) or start[4:12] == b"ftypcrx ":  # CR3
+        return True
+    if not start.startswith((b"II*\0", b"MM\0*")):
+        return False
+    # DNG, CR2, NEF, ARW, PEF and SRW are TIFF files. Their first picture is a preview, or one that Pillow cannot show.
+    try:
+        with Image.open(file, formats=["TIFF"]) as first:
+            tags = first.getexif()
+            is_preview = TiffTag.Make in tags and tags.get(TiffTag.NewSubfileType) == 1
+            return is_preview or TiffTag.DNGVersion in tags or start[8:11] == b"CR\x02"
+    except UnidentifiedImageError:
+        return True
+
+
+def measure(file: IO[bytes]) -> tuple[int, int]:
+    """The picture's count of pixels, and the bytes that reading it takes."""
+    with _open(file) as raw:
+        pixels = raw.sizes.raw_width * raw.sizes.raw_height
+        return pixels, pixels * BYTES_PER_PIXEL
+
+
+def read(file: IO[bytes]) -> Image.Image:
+    """The upright picture at half size, which needs no demosaicing."""
+    with _open(file) as raw:
+        return Image.fromarray(raw.postprocess(half_size=True, use_camera_wb=True).squeeze()).convert("RGB")
+
+
+def _open(file: IO[bytes]) -> rawpy.RawPy:
+    file.seek(0)
+    raw = rawpy.RawPy()
+    raw.open_buffer(file)  # type: ignore[arg-type]
+    return raw

@@ -1,0 +1,108 @@
+"""The everyday formats, through Pillow."""
+
+import functools
+import math
+import os
+import struct
+import warnings
+from collections.abc import Callable
+from typing import IO
+
+import pillow_heif
+from PIL import ExifTags, Image
+from PIL.JpegImagePlugin import JpegImageFile
+
+from tagwell.model.decode.colour import to_8_bit, to_srgb
+
+# Left to itself, Pillow also opens formats such as EPS, for which it runs another program. JPEG covers MPO.
+FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF")
+
+# Pixels on the shorter side. Half as many again as the network sees leaves room to smooth the last step down.
+SHORT_SIDE = 336
+THUMBNAIL_SIDE = 224  # a HEIC file's own thumbnail is already smooth
+LONG_SIDE = 4096
+
+# What the codec holds for each pixel, beside Pillow's copy of the picture.
+CODEC_BYTES = {"WEBP": 12, "AVIF": 8, "HEIF": 5, "TIFF": 4}
+
+UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+
+
+def set_up(max_pixels: int) -> None:
+    # Pillow's own limit is below what a 200 MP phone saves.
+    if Image.MAX_IMAGE_PIXELS is not None:
+        Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, max_pixels)
+    # Its warnings, about size and odd metadata, name no file. What matters of them becomes an error of ours.
+    warnings.filterwarnings("ignore", module=r"PIL\.")
+
+
+def is_standard(start: bytes) -> bool:
+    return any(accepts(start) for accepts in _signature_tests())
+
+
+@functools.cache
+def _signature_tests() -> list[Callable[[bytes], bool | str]]:
+    Image.init()
+    pillow_heif.register_heif_opener()
+    return [accepts for name in FORMATS if (accepts := Image.OPEN[name][1])]
+
+
+def measure(file: IO[bytes]) -> tuple[int, int]:
+    """The picture's count of pixels, and the bytes that reading it takes."""
+    with Image.open(file, formats=FORMATS) as image:
+        pixels = image.width * image.height
+        needed = 0
+        if isinstance(image, JpegImageFile):
+            if image.info.get("progressive"):  # holds every 16-bit coefficient, whatever size is asked for
+                samples = [across * down for _, across, down, _ in image.layer]
+                needed = 2 * pixels * sum(samples) // max(samples)
+            image.draft(None, (SHORT_SIDE, SHORT_SIDE))
+        copies = 1 if image.mode in ("RGB", "L", "CMYK") and not image.has_transparency_data else 3
+        each_pixel = 4 * copies + CODEC_BYTES.get(image.format or "", 0)
+        return pixels, needed + (image.width * each_pixel + 16) * image.height  # 16 for the row's pointers
+
+
+def read(file: IO[bytes]) -> Image.Image:
+    """The first frame, upright and in sRGB, no larger than it needs to be."""
+    with Image.open(file, formats=FORMATS) as image:
+        if image.format == "HEIF":
+            _require_whole_boxes(file)
+        side = THUMBNAIL_SIDE if image.format == "HEIF" else SHORT_SIDE
+        image.draft(None, (side, side))
+        image.load()
+        picture = to_srgb(shrink(to_8_bit(image)), image.info.get("icc_profile"))
+        turn = UPRIGHT.get(_orientation(image))
+    picture.info = {}
+    return picture if turn is None else picture.transpose(turn)
+
+
+def shrink(image: Image.Image) -> Image.Image:
+    return image.reduce(max(min(image.size) // SHORT_SIDE, math.ceil(max(image.size) / LONG_SIDE)))
+
+
+def _orientation(image: Image.Image) -> int:
+    try:
+        return image.getexif().get(ExifTags.Base.Orientation, 1)
+    except (SyntaxError, ValueError, struct.error):
+        return 1  # broken metadata does not spoil the picture
+
+
+def _require_whole_boxes(file: IO[bytes]) -> None:
+    """A cut-off HEIC file may still have its thumbnail, so its picture data is checked against its length."""
+    length, position = file.seek(0, os.SEEK_END), 0
+    for _ in range(16):  # the data is among the first few boxes, and phones append what they like after it
+        file.seek(position)
+        size, kind, long_size = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\0"))
+        position += long_size if size == 1 else size
+        if kind == b"mdat":
+            if position > length:
+                raise EOFError
+            return

@@ -1,0 +1,67 @@
+"""From photos to features, one at a time or as a stream that keeps every core busy."""
+
+import itertools
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Protocol
+
+import numpy as np
+from PIL import Image
+from threadpoolctl import threadpool_limits
+
+from tagwell.model.decode import Decoder, Source
+from tagwell.model.errors import PhotoError
+from tagwell.model.features import Features
+
+
+class Encoder(Protocol):
+    space: str
+    size: int
+    precision: str
+    batch_size: int
+
+    def run(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """As `Network.forward`, for up to `batch_size` photos. Safe to call from several threads."""
+
+
+def to_pixels(picture: Image.Image, size: int) -> np.ndarray:
+    return np.asarray(picture.resize((size, size), Image.Resampling.BICUBIC))
+
+
+def encode(encoder: Encoder, pixels: Sequence[np.ndarray]) -> list[Features]:
+    if not pixels:
+        return []
+    return [Features.from_network(*outputs) for outputs in zip(*encoder.run(np.stack(pixels)), strict=True)]
+
+
+def encode_stream(
+    encoder: Encoder, decoder: Decoder, sources: Iterable[Source], threads: int
+) -> Iterator[Features | PhotoError]:
+    """Yield one result for each source, in order. While one thread encodes its batch, the others decode theirs."""
+
+    def decoded(source: Source) -> np.ndarray | PhotoError:
+        try:
+            return to_pixels(decoder.decode(source), encoder.size)
+        except PhotoError as error:
+            return type(error)(*error.args)  # without its traceback, which holds the half-read picture
+
+    def work(batch: list[Source]) -> list[Features | PhotoError]:
+        results = [decoded(source) for source in batch]
+        features = iter(encode(encoder, [result for result in results if isinstance(result, np.ndarray)]))
+        return [result if isinstance(result, PhotoError) else next(features) for result in results]
+
+    remaining = iter(sources)
+    pending: deque[Future[list[Features | PhotoError]]] = deque()
+    pool = ThreadPoolExecutor(threads)
+    try:
+        # NumPy's own threads spin between the small sums of each photo, and would slow the encoder.
+        with threadpool_limits(1, "blas"):
+            while batch := list(itertools.islice(remaining, encoder.batch_size)):
+                pending.append(pool.submit(work, batch))
+                if len(pending) > 4 * threads:
+                    yield from pending.popleft().result()
+            while pending:
+                yield from pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

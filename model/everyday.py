@@ -1,0 +1,17 @@
+"""The built-in tagger, which is made at first use from words/everyday.txt."""
+
+import hashlib
+from pathlib import Path
+
+from tagwell.model import prior
+from tagwell.model.words.vocabulary import FILE as VOCABULARY_FILE
+
+TAG_FILE = Path(__file__).parent / "words" / "everyday.txt"
+# Stricter than for a user's own few tags: each of so many is rarely right, and wrong tags cost more than missed ones.
+THRESHOLD = 0.5
+
+
+def checkpoint_path(cache: Path) -> Path:
+    """Named by what it is made from, so that a changed tag file makes a new one."""
+    recipe = (TAG_FILE.read_text("utf-8"), VOCABULARY_FILE.read_text("utf-8"), prior.CALIBRATION, THRESHOLD)
+    return cache / "everyday" / f"everyday-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:20]}.pth"

@@ -1,0 +1,56 @@
+"""Files that are written whole or not at all, and found again by their content."""
+
+import glob
+import hashlib
+import logging
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+log = logging.getLogger(__name__)
+
+
+def content_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+@contextmanager
+def written_whole(path: Path) -> Iterator[Path]:
+    """Yield a draft path, in a scratch folder of its own, that takes the place of `path` if the block succeeds."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=_draft_prefix(path), dir=path.parent) as scratch:
+        draft = Path(scratch, path.name)
+        yield draft
+        with draft.open("rb+") as file:
+            os.fsync(file.fileno())
+        draft.replace(path)
+
+
+def make_once(path: Path, write: Callable[[Path], None]) -> Path:
+    """Have `write` make a cached file, unless it is there or another process makes it first."""
+    if path.exists():
+        return path
+    path.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(path.with_name(f"{path.name}.lock"))  # the system frees it when its holder dies
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        log.info("Waiting for another tagwell that is preparing the same model")
+        held = lock.acquire()
+    with held:
+        for abandoned in path.parent.glob(f"{glob.escape(_draft_prefix(path))}*"):
+            shutil.rmtree(abandoned)
+        if not path.exists():
+            with written_whole(path) as draft:
+                write(draft)
+    return path
+
+
+def _draft_prefix(path: Path) -> str:
+    return f".{path.name}.draft-"

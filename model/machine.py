@@ -1,0 +1,53 @@
+"""What this process may use: a container is often allowed far less than its host has."""
+
+import functools
+import math
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import psutil
+
+from tagwell.model.errors import TagwellError
+
+CGROUP = Path("/sys/fs/cgroup")
+
+
+def usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    match _cgroup_limits("cpu.max", "cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"):
+        case [quota, period]:
+            return min(cores, math.ceil(quota / period))
+    return cores
+
+
+def usable_memory() -> int:
+    """In bytes."""
+    return min([psutil.virtual_memory().total, *_cgroup_limits("memory.max", "memory/memory.limit_in_bytes")])
+
+
+def _cgroup_limits(*names: str) -> list[int]:
+    """The numbers in those files that exist. "max" and -1, which mean no limit, are left out."""
+    files = [CGROUP / name for name in names]
+    return [int(word) for file in files if os.access(file, os.R_OK) for word in file.read_text().split() if word.isdigit()]
+
+
+def uses_gpu(device: str) -> bool:
+    """Settle what a --device of auto, cpu or cuda means here."""
+    if device == "auto":
+        return shutil.which("nvidia-smi") is not None and _torch_sees_gpu()
+    if device == "cuda" and not _torch_sees_gpu():
+        raise TagwellError(
+            "The device is set to cuda, but PyTorch finds no GPU. Use --device cpu (or TAGWELL_DEVICE=cpu), "
+            "or install an NVIDIA driver and a CUDA build of PyTorch."
+        )
+    return device == "cuda"
+
+
+@functools.cache
+def _torch_sees_gpu() -> bool:
+    # Asked of a child, because PyTorch costs a server 600 MB and CUDA does not survive a fork.
+    question = "import sys, torch; sys.exit(not torch.cuda.is_available())"
+    return subprocess.run([sys.executable, "-P", "-c", question], capture_output=True).returncode == 0

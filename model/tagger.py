@@ -1,0 +1,64 @@
+"""A loaded model. The pages, the API and the command line all get their tags from it."""
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from PIL import Image
+
+from tagwell.model.decode import Decoder, Source
+from tagwell.model.encoding import Encoder, encode, encode_stream, to_pixels
+from tagwell.model.errors import PhotoError
+from tagwell.model.features import Features
+from tagwell.model.head import Head, Tag
+from tagwell.model.machine import uses_gpu
+from tagwell.model.onnx_encoder import OnnxEncoder
+from tagwell.model.prepare import prepare_bundle, prepare_checkpoint
+from tagwell.model.settings import Device, Settings
+
+
+class Tagger:
+    """Load it once. It is safe to share between threads."""
+
+    def __init__(self, encoder: Encoder, head: Head, settings: Settings) -> None:
+        self.encoder = encoder
+        self.head = head
+        self.decoder = Decoder(settings)
+        self._threads = settings.threads
+
+    @classmethod
+    def load(cls, checkpoint: str | os.PathLike[str] | None = None, *, device: Device | None = None) -> "Tagger":
+        """Load a checkpoint: by default TAGWELL_MODEL, or else the built-in tagger."""
+        return cls.from_settings(Settings.read(model=checkpoint and Path(checkpoint), device=device))
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> "Tagger":
+        if uses_gpu(settings.device):
+            from tagwell.model.checkpoint import Checkpoint
+            from tagwell.model.torch_encoder import TorchEncoder
+
+            checkpoint = Checkpoint.load(prepare_checkpoint(settings))
+            return cls(TorchEncoder(checkpoint.backbone, "cuda"), checkpoint.head, settings)
+        bundle = prepare_bundle(settings)
+        return cls(OnnxEncoder(bundle.encoder, settings.threads), bundle.head, settings)
+
+    def tag(self, photo: Source, *, top: int | None = None, every: bool = False) -> list[Tag]:
+        """Best first: the tags at or over their thresholds, or else the `top` best, or `every` one.
+
+        Raises `PhotoError` if the photo cannot be read.
+        """
+        return self.head.tags(self.features(self.decoder.decode(photo)), top=top, every=every)
+
+    def tag_many(
+        self, photos: Iterable[Source], *, top: int | None = None, every: bool = False
+    ) -> Iterator[list[Tag] | PhotoError]:
+        """As `tag`, on all cores, in order. A photo that cannot be read yields its error, and stops nothing."""
+        for result in self.features_many(photos):
+            yield result if isinstance(result, PhotoError) else self.head.tags(result, top=top, every=every)
+
+    def features(self, picture: Image.Image) -> Features:
+        """Of a picture that `self.decoder` gave."""
+        return encode(self.encoder, [to_pixels(picture, self.encoder.size)])[0]
+
+    def features_many(self, photos: Iterable[Source]) -> Iterator[Features | PhotoError]:
+        return encode_stream(self.encoder, self.decoder, photos, self._threads + 1)
