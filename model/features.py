@@ -43,7 +43,9 @@ class Features:
     @classmethod
     def from_bytes(cls, data: bytes) -> "Features":
         width, embedding, cells = _SIZES.unpack_from(data)
-        layout = np.dtype([("whole", "<f2", (width,)), ("regions", "i1", (REGIONS, embedding)), ("cells", "u1", (cells,))])
+        layout = np.dtype(
+            [("whole", "<f2", (width,)), ("regions", "i1", (REGIONS, embedding)), ("cells", "u1", (cells,))]
+        )
         record = np.frombuffer(data, layout, offset=_SIZES.size)[0]
         return cls(record["whole"], record["regions"], record["cells"])
 

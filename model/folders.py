@@ -6,7 +6,6 @@ from pathlib import Path
 
 from tagwell.model.decode import looks_like_photo
 
-# A file with such a name is meant as a photo, so it is reported if it is none. Other files are known by content.
 PHOTO_SUFFIXES = frozenset(
     ".jpg .jpeg .jpe .jfif .mpo .png .apng .webp .gif .tif .tiff .bmp .avif .avifs .heic .heics .heif .hif "  # noqa: SIM905
     ".3fr .arw .cr2 .cr3 .crw .dcr .dng .erf .iiq .kdc .mef .mos .mrw .nef .nrw .orf .pef .raf .rw2 .rwl .sr2 .srf "
@@ -14,8 +13,17 @@ PHOTO_SUFFIXES = frozenset(
 )
 
 
+def has_photo_suffix(path: str) -> bool:
+    return os.path.splitext(path)[1].lower() in PHOTO_SUFFIXES  # noqa: PTH122
+
+
 def find_photos(folder: str, on_error: Callable[[OSError], None] | None = None) -> Iterator[str]:
-    """Yield the photos below a folder in name order, each path beginning with the folder as it was given.
+    """The files that are named as photos, even if they turn out broken, and those that begin as photos do."""
+    return (path for path in find_files(folder, on_error) if has_photo_suffix(path) or looks_like_photo(Path(path)))
+
+
+def find_files(folder: str, on_error: Callable[[OSError], None] | None = None) -> Iterator[str]:
+    """Yield the files below a folder in name order, each path beginning with the folder as it was given.
 
     Hidden files and folders are passed over. Links are followed, and a folder is entered once.
     """
@@ -26,7 +34,5 @@ def find_photos(folder: str, on_error: Callable[[OSError], None] | None = None) 
             continue
         entered.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
-            path = os.path.join(parent, name)  # noqa: PTH118 (pathlib would drop a leading "./")
-            if not name.startswith(".") and (Path(name).suffix.lower() in PHOTO_SUFFIXES or looks_like_photo(Path(path))):
-                yield path
+        # pathlib would drop a leading "./"
+        yield from (os.path.join(parent, name) for name in sorted(names) if not name.startswith("."))  # noqa: PTH118

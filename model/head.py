@@ -12,6 +12,7 @@ from tagwell.model.features import Features, unit
 from tagwell.model.prior import Prior
 
 MAX_TAGS = 10_000
+_ARRAYS = ("trust", "weights", "bias", "thresholds")
 
 
 @dataclass(frozen=True)
@@ -28,12 +29,17 @@ class Head:
     names: tuple[str, ...]
     descriptions: tuple[str, ...]  # empty where the name says it
     prior: Prior | None  # None with a backbone that knows no words
+    trust: np.ndarray  # float32 (tags,): the prior's weight. Labels lower it from 1 where a name misleads.
     weights: np.ndarray  # float32 (tags, width)
     bias: np.ndarray  # float32 (tags,)
     thresholds: np.ndarray  # float32 (tags,), as probabilities
 
     def __post_init__(self) -> None:
-        parts = [self.descriptions, self.weights, self.bias, self.thresholds, *([self.prior.tags] if self.prior else [])]
+        parts = [
+            self.descriptions,
+            *(getattr(self, name) for name in _ARRAYS),
+            self.prior.tags if self.prior else self.names,
+        ]
         if any(len(part) != len(self.names) for part in parts):
             raise ValueError("the parts of the head are for different numbers of tags")
 
@@ -42,7 +48,8 @@ class Head:
 
     def scores(self, features: Features) -> np.ndarray:
         """(tags,)"""
-        return expit(self.prior_logits(features) + self.weights @ features.whole.astype(np.float32) + self.bias)
+        correction = self.weights @ features.whole.astype(np.float32) + self.bias
+        return expit(self.trust * self.prior_logits(features) + correction)
 
     def tags(self, features: Features, *, top: int | None = None, every: bool = False) -> list[Tag]:
         """Best first: the tags at or over their thresholds, or else the `top` best, or `every` one."""
@@ -57,12 +64,12 @@ class Head:
         regions = unit(features.regions)
         logits = regions @ self.weights[index, : regions.shape[1]]
         if self.prior:
-            logits += self.prior.region_log_shares(features)[:, index]
+            logits += self.trust[index] * self.prior.region_log_shares(features)[:, index]
         cells = logits[features.cells]
         return np.exp(cells - cells.max()).reshape(math.isqrt(len(cells)), -1)
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        arrays = {"weights": self.weights, "bias": self.bias, "thresholds": self.thresholds}
+        arrays = {name: getattr(self, name) for name in _ARRAYS}
         if self.prior:
             arrays |= {f"prior.{field.name}": getattr(self.prior, field.name) for field in fields(Prior)}
         return arrays
@@ -70,4 +77,4 @@ class Head:
     @classmethod
     def from_arrays(cls, names: list[str], descriptions: list[str], arrays: Mapping[str, np.ndarray]) -> "Head":
         prior = Prior(*(arrays[f"prior.{field.name}"] for field in fields(Prior))) if "prior.tags" in arrays else None
-        return cls(tuple(names), tuple(descriptions), prior, arrays["weights"], arrays["bias"], arrays["thresholds"])
+        return cls(tuple(names), tuple(descriptions), prior, *(arrays[name] for name in _ARRAYS))

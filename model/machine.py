@@ -31,7 +31,9 @@ def usable_memory() -> int:
 def _cgroup_limits(*names: str) -> list[int]:
     """The numbers in those files that exist. "max" and -1, which mean no limit, are left out."""
     files = [CGROUP / name for name in names]
-    return [int(word) for file in files if os.access(file, os.R_OK) for word in file.read_text().split() if word.isdigit()]
+    return [
+        int(word) for file in files if os.access(file, os.R_OK) for word in file.read_text().split() if word.isdigit()
+    ]
 
 
 def uses_gpu(device: str) -> bool:

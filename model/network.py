@@ -55,13 +55,13 @@ class Network(nn.Module):
         self.trunk = _trunk(backbone.name)
         self.trunk.load_state_dict(backbone.weights)
         self.pool = AttentionPool(self.trunk.head) if BACKBONES[backbone.name].knows_words else None
-        self.register_buffer("mean", 255 * torch.tensor(backbone.preprocessing.mean))
-        self.register_buffer("std", 255 * torch.tensor(backbone.preprocessing.std))
+        self.register_buffer("mean", 255 * torch.tensor(backbone.preprocessing.mean).view(3, 1, 1))
+        self.register_buffer("std", 255 * torch.tensor(backbone.preprocessing.std).view(3, 1, 1))
         self.eval().requires_grad_(False)
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """Takes uint8 (photos, size, size, 3). Gives (photos, width) and (photos, cells, embedding)."""
-        images = ((pixels.float() - self.mean) / self.std).permute(0, 3, 1, 2)  # (photos, 3, size, size)
+        images = (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.std  # (photos, 3, size, size)
         cells = self.trunk.forward_features(images).flatten(2).transpose(1, 2).float()  # (photos, cells, 2048)
         pooled = normalize(cells.mean(1), dim=1)
         if self.pool is None:

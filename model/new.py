@@ -28,6 +28,7 @@ def new_checkpoint(
         names=tuple(tags),
         descriptions=tuple(tags.values()),
         prior=_prior(tags, backbone, cache) if source.knows_words else None,
+        trust=np.ones(len(tags), np.float32),
         weights=np.zeros((len(tags), source.width), np.float32),
         bias=np.zeros(len(tags), np.float32),
         thresholds=np.full(len(tags), threshold, np.float32),

@@ -16,8 +16,8 @@ SAME_MEANING = 0.8  # a tag this close to a vocabulary word is that word: "sofa"
 LOOKALIKE_SHARPNESS = 8
 
 # The weights of the three kinds of evidence, and a bias: a logistic fit on labelled photos.
-CALIBRATION = (1.52, 0.93, -0.87, -0.43)
-THRESHOLD = 0.3  # the probability that gave the best F1 there
+CALIBRATION = (1.55, 0.89, -0.86, -0.56)
+THRESHOLD = 0.27  # the probability that gave the best F1 there
 
 
 @dataclass(frozen=True, eq=False)

@@ -77,7 +77,9 @@ class Decoder:
 
     def _too_many_pixels(self) -> PhotoTooLargeError:
         limit = self._settings.max_megapixels
-        return PhotoTooLargeError(f"the image is larger than the limit of {limit:g} megapixels (TAGWELL_MAX_MEGAPIXELS)")
+        return PhotoTooLargeError(
+            f"the image is larger than the limit of {limit:g} megapixels (TAGWELL_MAX_MEGAPIXELS)"
+        )
 
 
 def open_photo(path: Path) -> IO[bytes]:

@@ -15,7 +15,9 @@ MAX_TAG_LENGTH = 300  # characters, with the description
 def read_tag_file(path: Path) -> dict[str, str]:
     """A tag a line. Empty lines, and lines that begin with "# ", are passed over."""
     lines = enumerate(read_text(path).splitlines(), start=1)
-    return parse_tags([(f"{path}, line {n}", line) for n, line in lines if not re.match(r"\s*#(\s|$)", line)], str(path))
+    return parse_tags(
+        [(f"{path}, line {n}", line) for n, line in lines if not re.match(r"\s*#(\s|$)", line)], str(path)
+    )
 
 
 def read_tag_list(text: str) -> dict[str, str]:

@@ -33,7 +33,7 @@ class TextEncoder:
         # Prompts of one length go together. Padding them to the full context would cost seven times the work.
         by_length = sorted(range(len(prompts)), key=lambda index: len(prompts[index]))
         for _, group in itertools.groupby(by_length, key=lambda index: len(prompts[index])):
-            while batch := list(itertools.islice(group, BATCH_SIZE)):  # noqa: B031
+            while batch := list(itertools.islice(group, BATCH_SIZE)):
                 embeddings[batch] = self._tower(torch.tensor([prompts[index] for index in batch])).numpy()
         return unit(unit(embeddings).reshape(len(phrases), len(PROMPTS), -1).mean(axis=1)).astype(np.float16)
 

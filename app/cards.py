@@ -1,0 +1,48 @@
+"""What a page shows of one photo. Its pictures are data URLs, so nothing of an upload stays on the server."""
+
+import base64
+import io
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from tagwell.model.features import Features
+from tagwell.model.head import Head, Tag
+
+PREVIEW_SIDE = 800
+SHADE_SIDE = 48  # the browser scales it up smoothly
+MOST_SHADES = 20
+GUESSES = 3
+
+
+@dataclass(frozen=True)
+class Card:
+    name: str
+    preview: str = ""
+    tags: tuple[tuple[Tag, str], ...] = ()  # each with a shade that darkens where the tag was not seen
+    unsure: bool = False  # no tag passed its threshold, and these are the best guesses
+    error: str = ""
+
+
+def make_card(name: str, picture: Image.Image, features: Features, head: Head) -> Card:
+    passed = head.tags(features)
+    tags = passed or head.tags(features, top=GUESSES)
+    preview = picture.copy()
+    preview.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
+    shades = [_shade(head.where(features, tag.name), preview) for tag in tags[:MOST_SHADES]] + [""] * len(tags)
+    return Card(name, _data_url(preview, "jpeg"), tuple(zip(tags, shades, strict=False)), unsure=not passed)
+
+
+def _shade(strength: np.ndarray, preview: Image.Image) -> str:
+    darkness = Image.fromarray((215 * (1 - np.minimum(1.5 * strength, 1))).astype(np.uint8))
+    size = [max(1, round(side * SHADE_SIDE / max(preview.size))) for side in preview.size]
+    shade = Image.new("LA", (size[0], size[1]))
+    shade.putalpha(darkness.resize(shade.size, Image.Resampling.BICUBIC))
+    return _data_url(shade, "png")
+
+
+def _data_url(image: Image.Image, kind: str) -> str:
+    buffer = io.BytesIO()
+    image.save(buffer, kind, quality=85)
+    return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"

@@ -1,0 +1,42 @@
+"""The upload page."""
+
+from flask import Blueprint, render_template, request
+from werkzeug.datastructures import FileStorage
+from werkzeug.exceptions import BadRequest
+
+from tagwell.app.cards import Card, make_card
+from tagwell.app.errors import sentence
+from tagwell.app.incoming import uploaded_files
+from tagwell.app.service import service
+from tagwell.model import PhotoError
+
+blueprint = Blueprint("upload", __name__)
+
+
+@blueprint.get("/")
+def page() -> str:
+    return _page([])
+
+
+@blueprint.post("/")
+def tag_photos() -> tuple[str, int]:
+    """The page's script sends one photo at a time, and asks for its card alone."""
+    cards = [_card(file) for file in uploaded_files()]
+    if not cards:
+        raise BadRequest("Choose a photo first.")
+    html = render_template("cards.html", cards=cards) if "cards" in request.args else _page(cards)
+    return html, 422 if all(card.error for card in cards) else 200
+
+
+def _page(cards: list[Card]) -> str:
+    return render_template(
+        "upload.html", cards=cards, tag_names=service().tagger.head.names, settings=service().settings
+    )
+
+
+def _card(file: FileStorage) -> Card:
+    name = file.filename or "photo"
+    try:
+        return make_card(name, *service().look_at(file.stream), service().tagger.head)
+    except PhotoError as error:
+        return Card(name, error=sentence(error))

@@ -1,0 +1,38 @@
+"""The group of all commands, and the one place where a user's error becomes a message.
+
+Commands import what they use when they run, so that --help answers at once.
+"""
+
+from typing import Any
+
+import click
+
+from tagwell.cli import models, serve, tag, training
+from tagwell.cli.terminal import show_log
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        from tagwell.model import TagwellError
+
+        try:
+            return super().invoke(ctx)
+        except TagwellError as error:
+            raise click.ClickException(str(error)) from error
+        except BrokenPipeError:
+            raise  # the reader, such as `head`, has seen enough, and Click ends quietly
+        except OSError as error:
+            raise click.ClickException(
+                ": ".join(filter(None, [error.filename, error.strerror or str(error)]))
+            ) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="tagwell")
+def main() -> None:
+    """Tag photos with your own words."""
+    show_log()
+
+
+for command in (serve.serve, tag.tag, models.prepare, models.new, training.train, training.evaluate):
+    main.add_command(command)

@@ -1,0 +1,94 @@
+"""`tagwell tag`."""
+
+import csv
+import json
+import logging
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from tagwell.cli import options
+from tagwell.cli.terminal import printable, track
+
+if TYPE_CHECKING:
+    from tagwell.model import Tag
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each photo.")
+@click.option("--csv", "as_csv", is_flag=True, help="Print a 0/1 column for each tag, to correct and give to `train`.")
+@click.option("--all", "every", is_flag=True, help="List every tag, whatever its threshold.")
+@click.option("--top", type=click.IntRange(min=1), metavar="N", help="List the N best, whatever their thresholds.")
+@options.model
+@options.device
+def tag(
+    paths: tuple[str, ...],
+    as_json: bool,
+    as_csv: bool,
+    every: bool,
+    top: int | None,
+    model: Path | None,
+    device: str | None,
+) -> None:
+    """Tag photos, and the photos in folders."""
+    if as_csv and (as_json or every):
+        raise click.UsageError("--csv has a column for every tag, and goes with neither --json nor --all.")
+    from tagwell.model import PhotoError, Settings, Tagger, TagwellError
+    from tagwell.model.folders import find_photos
+
+    unreadable: list[OSError] = []
+    photos = [
+        photo for path in paths for photo in (find_photos(path, unreadable.append) if os.path.isdir(path) else [path])
+    ]
+    for error in unreadable:
+        log.warning("%s: %s", error.filename, error.strerror)
+    if not photos:
+        raise TagwellError(f"There are no photos in {', '.join(paths)}.")
+
+    tagger = Tagger.from_settings(Settings.read(model=model, device=device))
+    write = _csv_writer(tagger.head.names) if as_csv else _write_json if as_json else _write_text
+    failed = 0
+    for photo, result in zip(
+        photos, track(tagger.tag_many(photos, top=top, every=every), len(photos), "Tagging"), strict=True
+    ):
+        if not isinstance(result, PhotoError):
+            write(photo, result)
+            continue
+        failed += 1
+        if as_json:
+            print(json.dumps({"path": photo, "error": str(result)}))
+        else:
+            log.warning("%s: %s", photo, result)
+    if failed:
+        log.warning("%d of %d files could not be tagged.", failed, len(photos))
+    sys.stdout.flush()
+    sys.exit(1 if failed or unreadable else 0)
+
+
+def _write_text(photo: str, tags: "list[Tag]") -> None:
+    print(printable(f"{photo}: {', '.join(f'{tag.name} {tag.score:.0%}' for tag in tags) or '(no tags)'}"))
+
+
+def _write_json(photo: str, tags: "list[Tag]") -> None:
+    print(json.dumps({"path": photo, "tags": [tag.to_json() for tag in tags]}))
+
+
+def _csv_writer(names: tuple[str, ...]) -> "Callable[[str, list[Tag]], None]":
+    from tagwell.model.textfile import as_text_cell
+
+    def write_row(cells: list[str]) -> None:
+        csv.writer(sys.stdout, lineterminator="\n").writerow(map(as_text_cell, cells))
+
+    def write(photo: str, tags: "list[Tag]") -> None:
+        given = {tag.name for tag in tags}
+        write_row([photo, *("1" if name in given else "0" for name in names)])
+
+    write_row(["path", *names])
+    return write

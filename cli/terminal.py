@@ -1,0 +1,54 @@
+"""Results go to standard output, and progress and warnings to standard error."""
+
+import io
+import logging
+import sys
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+import click
+
+Item = TypeVar("Item")
+
+
+class _ToStandardError(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time, because a progress bar stands in for it in order to stay below the messages.
+        print(printable(self.format(record)), file=sys.stderr)
+
+
+def show_log() -> None:
+    log = logging.getLogger("tagwell")
+    log.handlers = [_ToStandardError()]
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A file name need not be valid text, and on Windows a redirected stream would not be UTF-8.
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
+
+
+def printable(text: str) -> str:
+    """Keep a file's or a tag's name from steering the terminal."""
+    return text.translate({code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))})
+
+
+def say(text: str) -> None:
+    click.echo(printable(text), err=True)
+
+
+def track(items: Iterable[Item], total: int, caption: str) -> Iterator[Item]:
+    """Show a progress bar on a terminal, and elsewhere a line for every tenth of a long job."""
+    if not sys.stderr.isatty():
+        for done, item in enumerate(items, start=1):
+            if total >= 200 and done * 10 // total > (done - 1) * 10 // total:
+                say(f"{caption}: {done} of {total}")
+            yield item
+        return
+
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = (caption, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
+    console = Console(stderr=True, soft_wrap=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=sys.stdout.isatty()) as progress:
+        yield from progress.track(items, total=total)

@@ -1,0 +1,93 @@
+"""Many penalised logistic regressions on the same photos at once, by Newton's method with conjugate gradients.
+
+They share matrix products and nothing else. Each takes its own steps, so no fit depends on the others in the batch.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+TOLERANCE = 1e-4  # on the loss that one more step would gain
+MAX_STEPS = 40
+MAX_INNER_STEPS = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Regressions:
+    """A fit's parameters are a row: a weight for each input, the bias, and the change of trust in the prior."""
+
+    inputs: np.ndarray  # float32 (photos, width), centred
+    priors: np.ndarray  # float32 (fits, photos), as logits
+    targets: np.ndarray  # bool (fits, photos)
+    counted: np.ndarray  # bool (fits, photos): the labels that a fit may see
+
+    def logits(self, parameters: np.ndarray) -> np.ndarray:
+        """(fits, photos)"""
+        return self.priors + self._forward(parameters)
+
+    def losses(self, logits: np.ndarray) -> np.ndarray:
+        """(fits, photos), also for labels that are not counted."""
+        return np.logaddexp(0, np.where(self.targets, -logits, logits))
+
+    def solve(self, penalties: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
+        """Minimise each fit's summed loss, plus its penalties times its squared parameters. Both are (fits, width + 2)."""
+        parameters = np.zeros_like(penalties) if start is None else start.copy()
+        logits = self.logits(parameters)
+        moving = np.ones(len(parameters), bool)
+        for _ in range(MAX_STEPS):
+            chance = expit(logits)
+            gradient = self._backward((chance - self.targets) * self.counted) + 2 * penalties * parameters
+            step = self._newton_step(gradient * moving[:, None], chance * (1 - chance) * self.counted, penalties)
+            gain = -_dot(gradient, step)
+            change = self._forward(step)
+
+            length = np.ones_like(gain)  # halved wherever the step overshoots
+            before = self._objective(logits, parameters, penalties)
+            for _ in range(12):
+                after = self._objective(logits + length * change, parameters + length * step, penalties)
+                if not (worse := after > before + TOLERANCE).any():
+                    break
+                length[worse] /= 2
+            parameters += length * step
+            logits += length * change
+
+            moving &= gain[:, 0] > TOLERANCE
+            if not moving.any():
+                break
+        return parameters
+
+    def _newton_step(self, gradient: np.ndarray, curvature: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+        # The bias and the trust curve far more than the weights, and dividing that out saves most inner steps.
+        scale = 2 * penalties
+        scale[:, -2:] += np.hstack([curvature.sum(axis=1, keepdims=True), _dot(curvature, self.priors**2)])
+        step, residual = np.zeros_like(gradient), -gradient
+        direction = residual / scale
+        size = _dot(residual, direction)
+        enough = size / 100
+        for _ in range(MAX_INNER_STEPS):
+            if not (active := size > enough).any():
+                break
+            bent = self._backward(curvature * self._forward(direction)) + 2 * penalties * direction
+            length = np.divide(size, _dot(direction, bent), out=np.zeros_like(size), where=active)
+            step += length * direction
+            residual -= length * bent
+            scaled = residual / scale
+            size, previous = _dot(residual, scaled), size
+            direction = scaled + np.divide(size, previous, out=np.zeros_like(size), where=active) * direction
+        return step
+
+    def _objective(self, logits: np.ndarray, parameters: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+        loss = self.losses(logits).sum(axis=1, keepdims=True, where=self.counted, dtype=np.float64)
+        return loss + _dot(penalties * parameters, parameters)
+
+    def _forward(self, parameters: np.ndarray) -> np.ndarray:
+        return parameters[:, :-2] @ self.inputs.T + parameters[:, -2:-1] + parameters[:, -1:] * self.priors
+
+    def _backward(self, errors: np.ndarray) -> np.ndarray:
+        return np.hstack([errors @ self.inputs, errors.sum(axis=1, keepdims=True), _dot(errors, self.priors)])
+
+
+def _dot(left: np.ndarray, right: np.ndarray) -> np.ndarray:
+    """Row by row, as a column."""
+    return np.einsum("ij,ij->i", left, right)[:, None]
