@@ -1,11 +1,6 @@
 """The entry point for `gunicorn wsgi:app` and `flask run`."""
 
-import sys
-
 from tagwell.app import create_app
-from tagwell.model import TagwellError
+from tagwell.cli.server import load_or_exit
 
-try:
-    app = create_app()
-except TagwellError as error:
-    sys.exit(f"Error: {error}")
+app = load_or_exit(create_app)

@@ -7,6 +7,7 @@ from flask import Flask
 from tagwell.app import api, errors, upload
 from tagwell.app.service import Service
 from tagwell.model import Settings, Tagger
+from tagwell.model.machine import give_back_freed_memory
 from tagwell.model.settings import MB
 
 ROOT = Path(__file__).parent.parent
@@ -15,6 +16,7 @@ ROOT = Path(__file__).parent.parent
 def create_app(settings: Settings | None = None, tagger: Tagger | None = None) -> Flask:
     """Settings come from the environment, and the model is loaded from them, unless they are given."""
     settings = settings or Settings.read()
+    give_back_freed_memory()
     app = Flask(
         __name__,
         template_folder=ROOT / "templates",

@@ -9,12 +9,11 @@ import click
 
 from tagwell.cli import models, serve, tag, training
 from tagwell.cli.terminal import show_log
+from tagwell.model import TagwellError
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
-        from tagwell.model import TagwellError
-
         try:
             return super().invoke(ctx)
         except TagwellError as error:

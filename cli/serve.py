@@ -1,10 +1,11 @@
 """`tagwell serve`."""
 
+import sys
 from pathlib import Path
 
 import click
 
-from tagwell.cli import options
+from tagwell.cli import options, server
 from tagwell.cli.terminal import say
 
 
@@ -15,8 +16,14 @@ from tagwell.cli.terminal import say
 @options.device
 def serve(host: str, port: int, model: Path | None, device: str | None) -> None:
     """Run the web app."""
-    from tagwell.app.server import run
-    from tagwell.model import Settings
+    listener, address = server.listen(host, port)  # first, so that a port that is taken shows before any download
 
-    settings = Settings.read(model=model, device=device)
-    run(settings, host, port, on_ready=lambda address: say(f"tagwell is ready. Open {address}"))
+    def load() -> object:
+        from tagwell.app import create_app
+        from tagwell.model import Settings
+
+        app = create_app(Settings.read(model=model, device=device))
+        say(f"tagwell is ready. Open {address}")
+        return app
+
+    (server.run_waitress if sys.platform == "win32" else server.run_gunicorn)(load, listener)

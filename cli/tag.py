@@ -3,7 +3,6 @@
 import csv
 import json
 import logging
-import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -45,7 +44,7 @@ def tag(
 
     unreadable: list[OSError] = []
     photos = [
-        photo for path in paths for photo in (find_photos(path, unreadable.append) if os.path.isdir(path) else [path])
+        photo for path in paths for photo in (find_photos(path, unreadable.append) if Path(path).is_dir() else [path])
     ]
     for error in unreadable:
         log.warning("%s: %s", error.filename, error.strerror)

@@ -76,9 +76,8 @@ def _print_metrics(metrics: "Metrics", caption: str) -> None:
         figures = (tag.average_precision, tag.precision, tag.recall, tag.f1)
         table.add_row(printable(tag.name), str(tag.examples), *map(_percent, figures), f"{tag.threshold:.2f}")
     Console(markup=False, emoji=False).print(table)
-    print(
-        f"\n{caption}: mAP {_percent(metrics.map)}, micro-F1 {_percent(metrics.micro_f1)}, macro-F1 {_percent(metrics.macro_f1)}"
-    )
+    overall = {"mAP": metrics.map, "micro-F1": metrics.micro_f1, "macro-F1": metrics.macro_f1}
+    print(f"\n{caption}:", ", ".join(f"{name} {_percent(figure)}" for name, figure in overall.items()))
 
 
 def _percent(figure: float | None) -> str:

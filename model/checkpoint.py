@@ -59,11 +59,12 @@ class Checkpoint:
     def _from_content(cls, content: Any, path: Path) -> "Checkpoint":
         if not isinstance(content, dict) or content.get("format") != FORMAT:
             raise TagwellError(
-                f"{path} is a PyTorch file, but not a tagwell checkpoint. Make one with `tagwell new` or `tagwell train`."
+                f"{path} is a PyTorch file, but not a tagwell checkpoint. "
+                "Make one with `tagwell new` or `tagwell train`."
             )
         if content["version"] > VERSION or content["backbone"] not in BACKBONES or content["task"] != "multi-label":
             raise TagwellError(
-                f"{path} was made by a newer tagwell (format {content['version']}, and this one reads up to {VERSION}). "
+                f"{path} was made by a newer tagwell (format {content['version']}, this one reads up to {VERSION}). "
                 "Upgrade tagwell to use it."
             )
         backbone = Backbone(content["backbone"], Preprocessing(**content["preprocessing"]), content["state_dict"])

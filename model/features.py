@@ -4,8 +4,6 @@ import struct
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, ward
-from scipy.spatial.distance import squareform
 
 REGIONS = 16
 _SIZES = struct.Struct("<3I")
@@ -26,8 +24,7 @@ class Features:
     def from_network(cls, whole: np.ndarray, cells: np.ndarray) -> "Features":
         """Compact one photo's outputs, (width,) and (cells, embedding)."""
         cells = unit(cells)
-        distances = np.sqrt(np.maximum(2 - 2 * cells @ cells.T, 0))
-        region_of_cell = fcluster(ward(squareform(distances, checks=False)), REGIONS, "maxclust") - 1
+        region_of_cell = _merge_cells(cells)
         regions = np.eye(REGIONS, dtype=np.float32)[region_of_cell].T @ cells  # (REGIONS, embedding)
         regions *= 127 / np.maximum(np.abs(regions).max(axis=1, keepdims=True), 1e-12)
         return cls(whole.astype("<f2"), regions.round().astype(np.int8), region_of_cell.astype(np.uint8))
@@ -48,6 +45,21 @@ class Features:
         )
         record = np.frombuffer(data, layout, offset=_SIZES.size)[0]
         return cls(record["whole"], record["regions"], record["cells"])
+
+
+def _merge_cells(cells: np.ndarray) -> np.ndarray:
+    """Ward's clustering of unit vectors. SciPy has it, but would add half a second and 30 MB to a server's start."""
+    cost = 2 - 2 * (cells @ cells.T).astype(np.float64)  # of merging two clusters: at first, their squared distance
+    np.fill_diagonal(cost, np.inf)
+    size, cluster = np.ones(len(cells)), np.arange(len(cells))
+    for _ in range(len(cells) - REGIONS):
+        kept, gone = divmod(int(cost.argmin()), len(cells))
+        merged = (size + size[kept]) * cost[kept] + (size + size[gone]) * cost[gone] - size * cost[kept, gone]
+        size[kept] += size[gone]
+        cost[kept] = cost[:, kept] = merged / (size + size[kept])
+        cost[gone] = cost[:, gone] = np.inf
+        cluster[cluster == gone] = kept
+    return np.unique(cluster, return_inverse=True)[1]
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

@@ -6,7 +6,6 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
-from scipy.special import expit
 
 from tagwell.model.features import Features, unit
 from tagwell.model.prior import Prior
@@ -49,7 +48,8 @@ class Head:
     def scores(self, features: Features) -> np.ndarray:
         """(tags,)"""
         correction = self.weights @ features.whole.astype(np.float32) + self.bias
-        return expit(self.trust * self.prior_logits(features) + correction)
+        logits = self.trust * self.prior_logits(features) + correction
+        return np.exp(-np.logaddexp(0, -logits.astype(np.float64)))
 
     def tags(self, features: Features, *, top: int | None = None, every: bool = False) -> list[Tag]:
         """Best first: the tags at or over their thresholds, or else the `top` best, or `every` one."""

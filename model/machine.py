@@ -1,5 +1,6 @@
 """What this process may use: a container is often allowed far less than its host has."""
 
+import ctypes
 import functools
 import math
 import os
@@ -13,6 +14,7 @@ import psutil
 from tagwell.model.errors import TagwellError
 
 CGROUP = Path("/sys/fs/cgroup")
+M_MMAP_THRESHOLD = -3  # from malloc.h
 
 
 def usable_cores() -> int:
@@ -34,6 +36,12 @@ def _cgroup_limits(*names: str) -> list[int]:
     return [
         int(word) for file in files if os.access(file, os.R_OK) for word in file.read_text().split() if word.isdigit()
     ]
+
+
+def give_back_freed_memory() -> None:
+    """Make glibc return large blocks as they are freed. It would keep the largest photo's worth for each thread."""
+    if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
+        mallopt(M_MMAP_THRESHOLD, 256 * 1024)
 
 
 def uses_gpu(device: str) -> bool:

@@ -8,16 +8,7 @@ from tagwell.model import everyday
 from tagwell.model.bundle import Bundle, find_bundle
 from tagwell.model.errors import TagwellError
 from tagwell.model.files import content_hash
-from tagwell.model.machine import uses_gpu
 from tagwell.model.settings import Settings
-
-
-def prepare(settings: Settings) -> None:
-    """Download and compile whatever the model needs on this device. After this, it loads offline."""
-    if uses_gpu(settings.device):
-        prepare_checkpoint(settings)
-    else:
-        prepare_bundle(settings)
 
 
 def prepare_checkpoint(settings: Settings) -> Path:

@@ -31,7 +31,7 @@ class Regressions:
         return np.logaddexp(0, np.where(self.targets, -logits, logits))
 
     def solve(self, penalties: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
-        """Minimise each fit's summed loss, plus its penalties times its squared parameters. Both are (fits, width + 2)."""
+        """Minimise each fit's summed loss plus its penalties, (fits, width + 2), times its squared parameters."""
         parameters = np.zeros_like(penalties) if start is None else start.copy()
         logits = self.logits(parameters)
         moving = np.ones(len(parameters), bool)

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-from scipy.sparse.csgraph import shortest_path
 
 FILE = Path(__file__).with_name("vocabulary.txt")
 
@@ -18,7 +17,9 @@ def read_vocabulary() -> tuple[list[str], np.ndarray]:
             columns = [index.setdefault(word, len(index)) for word in narrow.split(", ")]
             if broad:
                 links.append((index.setdefault(broad, len(index)), columns))
-    direct = np.zeros((len(index), len(index)))
+    kinds = np.eye(len(index), dtype=bool)
     for row, columns in links:
-        direct[row, columns] = 1
-    return list(index), np.isfinite(shortest_path(direct))
+        kinds[row, columns] = True
+    for word in range(len(index)):  # a kind of a kind is a kind
+        kinds[kinds[:, word]] |= kinds[word]
+    return list(index), kinds

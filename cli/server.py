@@ -1,0 +1,68 @@
+"""Running the app under gunicorn, or under waitress on Windows, where gunicorn does not run."""
+
+import os
+import socket
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from tagwell.model import TagwellError
+
+THREADS = 8
+GUNICORN_OPTIONS = {
+    # One worker holds one copy of the model. It loads it after the fork, because ONNX Runtime can hang across one.
+    "workers": 1,
+    "worker_class": "gthread",
+    "threads": THREADS,
+    "timeout": 0,  # with threads this is only a heartbeat, and a first start downloads for as long as it takes
+    "graceful_timeout": 25,  # hosts kill 30 s after SIGTERM
+    "control_socket_disable": True,
+}
+CANNOT_START = 3  # a worker's exit status on which gunicorn stops. On any other, it starts the worker again.
+
+
+def listen(host: str, port: int) -> tuple[socket.socket, str]:
+    """The bound socket, and the address at which a browser on this machine finds it."""
+    try:
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        reason = (error.strerror or "").partition(" (")[0]
+        raise TagwellError(f"Cannot listen on {host}, port {port}: {reason}. Give another --port or --host.") from error
+    shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
+    return listener, f"http://{shown}:{listener.getsockname()[1]}"
+
+
+def load_or_exit(load: Callable[[], Any]) -> Any:
+    try:
+        return load()
+    except TagwellError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(CANNOT_START)
+
+
+def run_waitress(load: Callable[[], Any], listener: socket.socket) -> None:
+    import waitress
+
+    waitress.serve(load(), sockets=[listener], threads=THREADS, _quiet=True)
+
+
+def run_gunicorn(load: Callable[[], Any], listener: socket.socket) -> None:
+    from gunicorn.app.base import BaseApplication
+
+    options = GUNICORN_OPTIONS | {"bind": f"fd://{listener.detach()}", "loglevel": "warning"}
+
+    class Server(BaseApplication):
+        def load_config(self) -> None:
+            for name, value in options.items():
+                self.cfg.set(name, value)
+
+        def load(self) -> Any:
+            return load_or_exit(load)
+
+    parent = os.getpid()
+    try:
+        Server().run()
+    except SystemExit as stop:
+        if stop.code == CANNOT_START and os.getpid() == parent:
+            sys.exit(1)
+        raise
