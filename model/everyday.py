@@ -8,7 +8,7 @@ from tagwell.model.words.vocabulary import FILE as VOCABULARY_FILE
 
 TAG_FILE = Path(__file__).parent / "words" / "everyday.txt"
 # Stricter than for a user's own few tags: each of so many is rarely right, and wrong tags cost more than missed ones.
-THRESHOLD = 0.5
+THRESHOLD = 0.4
 
 
 def checkpoint_path(cache: Path) -> Path:

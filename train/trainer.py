@@ -11,6 +11,7 @@ from tagwell.model.machine import uses_gpu
 from tagwell.model.new import new_checkpoint
 from tagwell.model.onnx_encoder import OnnxEncoder
 from tagwell.model.torch_encoder import TorchEncoder
+from tagwell.model.words.tagfile import TagWords
 from tagwell.train.dataset import YES, Dataset
 from tagwell.train.encode import encode_dataset
 from tagwell.train.feature_cache import FeatureCache, Track, quietly
@@ -25,7 +26,7 @@ def train(
 ) -> tuple[Checkpoint, Metrics]:
     """Gives the checkpoint, and how its head did on held-out photos before the refit on all of them."""
     on_gpu = uses_gpu(settings.device)
-    start = new_checkpoint(dict.fromkeys(dataset.tags, ""), settings.cache, backbone=backbone)
+    start = new_checkpoint([TagWords(tag) for tag in dataset.tags], settings.cache, backbone=backbone)
     # The head is fitted on features from the encoder that will serve it.
     encoder = (
         TorchEncoder(start.backbone, "cuda")

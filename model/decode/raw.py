@@ -1,13 +1,17 @@
 """Camera RAW, through LibRaw."""
 
+import io
 from typing import IO
 
 import rawpy
 from PIL import Image, UnidentifiedImageError
 from PIL.ExifTags import Base as TiffTag
 
+from tagwell.model.decode.standard import SHORT_SIDE
+
 # ORF (three kinds), RW2, RAF, MRW and CRW. LibRaw also guesses at files with no header, so it is not asked.
 SIGNATURES = (b"IIRO", b"IIRS", b"MMOR", b"IIU\0", b"FUJIFILMCCD-RAW", b"\0MRM", b"II\x1a\0\0\0HEAPCCDR")
+DEGREES_OF_FLIP = {3: 180, 5: 90, 6: 270}  # anticlockwise
 BYTES_PER_PIXEL = 6  # the sensor's 16 bits, and a half-size picture of 4 x 16 bits with its copies
 
 
@@ -34,9 +38,26 @@ def measure(file: IO[bytes]) -> tuple[int, int]:
 
 
 def read(file: IO[bytes]) -> Image.Image:
-    """The upright picture at half size, which needs no demosaicing."""
+    """The camera's own preview, which is what viewers show, or else the sensor's data at half size."""
     with _open(file) as raw:
-        return Image.fromarray(raw.postprocess(half_size=True, use_camera_wb=True).squeeze()).convert("RGB")
+        raw.unpack()  # a cut-off file fails here, though its preview may be whole
+        if preview := _preview(raw):
+            return preview.rotate(DEGREES_OF_FLIP.get(raw.sizes.flip, 0), expand=True)
+        # Automatic brightness would turn a black photo into coloured noise.
+        pixels = raw.postprocess(half_size=True, use_camera_wb=True, no_auto_bright=True)
+        return Image.fromarray(pixels.squeeze()).convert("RGB")
+
+
+def _preview(raw: rawpy.RawPy) -> Image.Image | None:
+    try:
+        thumbnail = raw.extract_thumb()
+        preview = Image.open(io.BytesIO(thumbnail.data), formats=["JPEG"])
+    except (rawpy.LibRawError, UnidentifiedImageError):
+        return None
+    if min(preview.size) < SHORT_SIDE or max(preview.size) > 1.1 * max(raw.sizes.raw_width, raw.sizes.raw_height):
+        return None
+    preview.draft(None, (SHORT_SIDE, SHORT_SIDE))
+    return preview.convert("RGB")
 
 
 def _open(file: IO[bytes]) -> rawpy.RawPy:

@@ -1,8 +1,9 @@
-"""Lists of tags as people write them: `name` or `name: description`."""
+"""Lists of tags as people write them: `name` or `name: description`, and perhaps a nudge such as `[-1]`."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
 from tagwell.model.errors import TagwellError
@@ -10,9 +11,17 @@ from tagwell.model.head import MAX_TAGS
 from tagwell.model.textfile import read_text
 
 MAX_TAG_LENGTH = 300  # characters, with the description
+NUDGE = re.compile(r"\[([+-]\d{1,2}(?:\.\d+)?)\]$")
 
 
-def read_tag_file(path: Path) -> dict[str, str]:
+@dataclass(frozen=True)
+class TagWords:
+    name: str
+    description: str = ""  # what the model looks for, where that is not the name
+    nudge: float = 0  # added to the tag's logit
+
+
+def read_tag_file(path: Path) -> list[TagWords]:
     """A tag a line. Empty lines, and lines that begin with "# ", are passed over."""
     lines = enumerate(read_text(path).splitlines(), start=1)
     return parse_tags(
@@ -20,27 +29,29 @@ def read_tag_file(path: Path) -> dict[str, str]:
     )
 
 
-def read_tag_list(text: str) -> dict[str, str]:
+def read_tag_list(text: str) -> list[TagWords]:
     """Tags between commas or semicolons."""
     return parse_tags([("--tags", entry) for entry in re.split(r"[,;\n]", text)], "--tags")
 
 
-def parse_tags(entries: Iterable[tuple[str, str]], origin: str) -> dict[str, str]:
-    """Map each name to its description. An entry is where it stands, for messages, and its text."""
-    tags: dict[str, tuple[str, str]] = {}
+def parse_tags(entries: Iterable[tuple[str, str]], origin: str) -> list[TagWords]:
+    """An entry is where it stands, for messages, and its text."""
+    tags: dict[str, TagWords] = {}
     for place, entry in entries:
-        # The colon of "16:9" belongs to the name.
-        name, description, *_ = [*map(tidy, re.split(r"(?<!\d):|:(?!\d)", entry, maxsplit=1)), ""]
-        if not name and not description:
-            continue
-        if not name:
-            raise TagwellError(f'{place}: "{entry.strip()}" has no name before its colon.')
-        if len(name + description) > MAX_TAG_LENGTH:
+        if len(entry := tidy(entry)) > MAX_TAG_LENGTH:
             raise TagwellError(f"{place}: a tag and its description may have {MAX_TAG_LENGTH} characters at most.")
-        if tags.setdefault(name.casefold(), (name, description))[1] != description:
-            raise TagwellError(f'{place}: "{name}" is there twice, with different descriptions. Keep one.')
+        if not entry:
+            continue
+        text, nudge, *_ = [*NUDGE.split(entry), "0"]
+        # The colon of "16:9" belongs to the name.
+        name, description, *_ = [*map(tidy, re.split(r"(?<!\d):|:(?!\d)", text, maxsplit=1)), ""]
+        if not name:
+            raise TagwellError(f'{place}: "{entry}" has no name.')
+        earlier = tags.setdefault(name.casefold(), TagWords(name, description, float(nudge)))
+        if (earlier.description, earlier.nudge) != (description, float(nudge)):
+            raise TagwellError(f'{place}: "{name}" is there twice, and not in the same words. Keep one.')
     check_tag_count(len(tags), origin)
-    return dict(tags.values())
+    return list(tags.values())
 
 
 def check_tag_count(count: int, origin: str) -> None:

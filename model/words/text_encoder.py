@@ -13,7 +13,7 @@ from tokenizers import Tokenizer
 from tagwell.model.backbones import BackboneSource, download
 from tagwell.model.features import unit
 
-PROMPTS = ("a photo of a {}.", "there is a {} in the scene.", "a photo with a {} in it.")
+PROMPTS = ("a photo of a {}.", "there is a {} in the scene.", "a photo with a {} in it.", "{}")
 CONTEXT_LENGTH = 77
 BATCH_SIZE = 64
 
@@ -28,7 +28,7 @@ class TextEncoder:
     @torch.inference_mode()
     def embed(self, phrases: Sequence[str]) -> np.ndarray:
         """float16 (phrases, embedding)"""
-        prompts = [self._tokens(prompt.format(_as_words(phrase))) for phrase in phrases for prompt in PROMPTS]
+        prompts = [self._tokens(prompt.format(phrase)) for phrase in phrases for prompt in PROMPTS]
         embeddings = np.empty((len(prompts), self._tower.output_dim), np.float32)
         # Prompts of one length go together. Padding them to the full context would cost seven times the work.
         by_length = sorted(range(len(prompts)), key=lambda index: len(prompts[index]))
@@ -42,7 +42,7 @@ class TextEncoder:
         return [*tokens[: CONTEXT_LENGTH - 1], end]
 
 
-def _as_words(phrase: str) -> str:
+def as_words(phrase: str) -> str:
     """Part the words of "Blond_Hair" and "HotDog", and drop an article, which the prompts bring."""
     spaced = re.sub(r"_|(?<=[a-z]{2})(?=[A-Z][a-z])", " ", phrase)
     return re.sub(r"^(an?|the) +", "", spaced.lower()).rstrip(".")
