@@ -14,6 +14,7 @@ PREVIEW_SIDE = 800
 SHADE_SIDE = 48  # the browser scales it up smoothly
 MOST_SHADES = 20
 GUESSES = 3
+LEAST_GUESS = 0.05
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Card:
 
 def make_card(name: str, picture: Image.Image, features: Features, head: Head) -> Card:
     passed = head.tags(features)
-    tags = passed or head.tags(features, top=GUESSES)
+    tags = passed or [tag for tag in head.tags(features, top=GUESSES) if tag.score >= LEAST_GUESS]
     preview = picture.copy()
     preview.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
     shades = [_shade(head.where(features, tag.name), preview) for tag in tags[:MOST_SHADES]] + [""] * len(tags)
@@ -35,7 +36,7 @@ def make_card(name: str, picture: Image.Image, features: Features, head: Head) -
 
 
 def _shade(strength: np.ndarray, preview: Image.Image) -> str:
-    darkness = Image.fromarray((215 * (1 - np.minimum(1.5 * strength, 1))).astype(np.uint8))
+    darkness = Image.fromarray((195 * (1 - np.minimum(1.5 * strength, 1))).astype(np.uint8))
     size = [max(1, round(side * SHADE_SIDE / max(preview.size))) for side in preview.size]
     shade = Image.new("LA", (size[0], size[1]))
     shade.putalpha(darkness.resize(shade.size, Image.Resampling.BICUBIC))

@@ -32,7 +32,7 @@ def to_pixels(picture: Image.Image, size: int) -> np.ndarray:
 def encode(encoder: Encoder, pixels: Sequence[np.ndarray]) -> list[Features]:
     if not pixels:
         return []
-    return [Features.from_network(*outputs) for outputs in zip(*encoder.run(np.stack(pixels)), strict=True)]
+    return [Features.from_network(*outputs) for outputs in zip(pixels, *encoder.run(np.stack(pixels)), strict=True)]
 
 
 def encode_stream(

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 REGIONS = 16
-_SIZES = struct.Struct("<3I")
+BLANK_RANGE = 12  # of 255: a picture whose every channel stays within this shows nothing
+_HEADER = struct.Struct("<3I?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,32 +20,34 @@ class Features:
     regions: np.ndarray
     # uint8 (cells,): the region of each cell of the square map, row by row
     cells: np.ndarray
+    blank: bool = False  # the network imagines things in a picture of one colour
 
     @classmethod
-    def from_network(cls, whole: np.ndarray, cells: np.ndarray) -> "Features":
-        """Compact one photo's outputs, (width,) and (cells, embedding)."""
+    def from_network(cls, pixels: np.ndarray, whole: np.ndarray, cells: np.ndarray) -> "Features":
+        """Compact the outputs for one photo's pixels: (width,) and (cells, embedding)."""
         cells = unit(cells)
         region_of_cell = _merge_cells(cells)
         regions = np.eye(REGIONS, dtype=np.float32)[region_of_cell].T @ cells  # (REGIONS, embedding)
         regions *= 127 / np.maximum(np.abs(regions).max(axis=1, keepdims=True), 1e-12)
-        return cls(whole.astype("<f2"), regions.round().astype(np.int8), region_of_cell.astype(np.uint8))
+        blank = all(np.ptp(pixels[..., channel]) < BLANK_RANGE for channel in range(3))
+        return cls(whole.astype("<f2"), regions.round().astype(np.int8), region_of_cell.astype(np.uint8), blank)
 
     @property
     def embedding(self) -> np.ndarray:
         return self.whole[: self.regions.shape[1]]
 
     def to_bytes(self) -> bytes:
-        sizes = _SIZES.pack(len(self.whole), self.regions.shape[1], len(self.cells))
-        return sizes + self.whole.tobytes() + self.regions.tobytes() + self.cells.tobytes()
+        header = _HEADER.pack(len(self.whole), self.regions.shape[1], len(self.cells), self.blank)
+        return header + self.whole.tobytes() + self.regions.tobytes() + self.cells.tobytes()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Features":
-        width, embedding, cells = _SIZES.unpack_from(data)
+        width, embedding, cells, blank = _HEADER.unpack_from(data)
         layout = np.dtype(
             [("whole", "<f2", (width,)), ("regions", "i1", (REGIONS, embedding)), ("cells", "u1", (cells,))]
         )
-        record = np.frombuffer(data, layout, offset=_SIZES.size)[0]
-        return cls(record["whole"], record["regions"], record["cells"])
+        record = np.frombuffer(data, layout, offset=_HEADER.size)[0]
+        return cls(record["whole"], record["regions"], record["cells"], blank)
 
 
 def _merge_cells(cells: np.ndarray) -> np.ndarray:

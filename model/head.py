@@ -47,6 +47,8 @@ class Head:
 
     def scores(self, features: Features) -> np.ndarray:
         """(tags,)"""
+        if features.blank:
+            return np.zeros(len(self.names))
         correction = self.weights @ features.whole.astype(np.float32) + self.bias
         logits = self.trust * self.prior_logits(features) + correction
         return np.exp(-np.logaddexp(0, -logits.astype(np.float64)))

@@ -11,12 +11,12 @@ import numpy as np
 from tagwell.model.features import REGIONS, Features, unit
 
 SHARPNESS = 22  # turns a cosine into a logit
-BEST_CELLS = 4  # of the 49: a thing that fills a twelfth of the photo counts in full
+BEST_CELLS = 5  # of the 49: a thing that fills a tenth of the photo counts in full
 SAME_MEANING = 0.83  # a tag this close to a vocabulary word is that word: "Boats" is "boat", "red car" is not "car"
 
 # The weights of the two kinds of evidence, and a bias: a logistic fit on labelled photos.
-CALIBRATION = (0.92, 1.09, -0.6)
-THRESHOLD = 0.25  # the probability that gave the best F1 there
+CALIBRATION = (1.18, 0.85, -1.57)
+THRESHOLD = 0.23  # the probability that gave the best F1 there
 
 
 def gain(phrase: str) -> float:

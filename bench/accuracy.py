@@ -1,0 +1,62 @@
+"""Accuracy on a test split, and the time that training takes."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+from bench.plain import PlainRecipe
+from tagwell.model import Settings, Tagger
+from tagwell.model.checkpoint import Checkpoint
+from tagwell.model.new import new_checkpoint
+from tagwell.model.torch_encoder import TorchEncoder
+from tagwell.model.words.tagfile import TagWords
+from tagwell.train.evaluate import evaluate
+from tagwell.train.labels import read_labels
+from tagwell.train.metrics import Metrics, measure
+from tagwell.train.trainer import train
+
+FEW = 50
+
+
+def compare_accuracy(data: Path, settings: Settings, real_epochs: int, with_plain: bool) -> Path:
+    """Prints the figures, and gives the checkpoint that was trained on all photos."""
+    training, test = read_labels(data / "train.csv"), read_labels(data / "test.csv")
+    print(f"\n{data.name}: {len(training.examples)} photos to train, {len(test.examples)} to test (mAP / micro-F1)")
+    models = {name: settings.cache / f"{data.name}-{name}.pth" for name in ("names only", f"first {FEW}", "all")}
+
+    cache_state = "model compiled already" if any(settings.cache.glob("*.pth")) else "empty cache, so with compiling"
+    started = time.perf_counter()
+    command = [sys.executable, "-m", "tagwell.cli", "train", data / "train.csv", "-o", models["all"]]
+    subprocess.run(command, check=True, capture_output=True)
+    seconds = time.perf_counter() - started
+    new_checkpoint([TagWords(tag) for tag in training.tags], settings.cache).save(models["names only"])
+    few = training.keeping(list(range(min(FEW, len(training.examples)))), [])
+    train(few, settings)[0].save(models[f"first {FEW}"])
+
+    # The float reference has a cache of its own, because int8 and float share a space.
+    reference = TorchEncoder(Checkpoint.load(models["all"]).backbone, "cpu")
+    for name, path in models.items():
+        tagger = Tagger.load(path)
+        served = evaluate(tagger, test, settings.cache)
+        in_float = evaluate(Tagger(reference, tagger.head, settings), test, settings.cache / "float")
+        print(f"  tagwell, {name:<11} {tagger.encoder.precision} {_figures(served)}   float32 {_figures(in_float)}")
+    print(f"  tagwell train: {seconds:.0f} s ({cache_state})")
+
+    if with_plain:
+        plain = PlainRecipe(len(training.tags))
+        plain_seconds = plain.train([example.photo for example in training.examples], training.labels, real_epochs)
+        scores = plain.scores([example.photo for example in test.examples])
+        print(
+            f"  plain recipe, all    {_figures(measure(test.tags, scores, np.full(len(test.tags), 0.5), test.labels))}"
+        )
+        print(
+            f"  plain training: {plain_seconds:.0f} s, scaled from {real_epochs} epochs: {plain_seconds / seconds:.1f} x"
+        )
+    return models["all"]
+
+
+def _figures(metrics: Metrics) -> str:
+    return f"{100 * (metrics.map or 0):.1f} / {100 * (metrics.micro_f1 or 0):.1f}"

@@ -1,0 +1,56 @@
+"""The plain recipe, which is what one would write without tagwell.
+
+An ImageNet ResNet-50, frozen, with one linear layer, BCE with logits and Adam. Each of 25 epochs decodes every photo
+at full size and encodes it again, in eager PyTorch. One threshold of 0.5.
+"""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import timm
+import torch
+from PIL import Image
+from torchvision import transforms
+
+EPOCHS = 25
+BATCH_SIZE = 32
+
+
+class PlainRecipe:
+    def __init__(self, tags: int) -> None:
+        torch.manual_seed(0)
+        self.backbone = timm.create_model("resnet50.a1_in1k", pretrained=True, num_classes=0).eval()
+        self.linear = torch.nn.Linear(2048, tags)
+        self._optimizer = torch.optim.Adam(self.linear.parameters())
+        normalize = transforms.Normalize((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
+        self._transform = transforms.Compose([transforms.Resize((224, 224)), transforms.ToTensor(), normalize])
+
+    @torch.no_grad()
+    def encode(self, photos: Sequence[Path]) -> torch.Tensor:
+        return self.backbone(torch.stack([self._transform(Image.open(photo).convert("RGB")) for photo in photos]))
+
+    def train(self, photos: Sequence[Path], labels: np.ndarray, real_epochs: int) -> float:
+        """Gives the seconds that all epochs would take, scaled from the first `real_epochs`.
+
+        The later ones reuse the features, which changes the time and not the result, since the backbone is frozen.
+        """
+        features, targets = torch.empty(len(photos), 2048), torch.from_numpy(labels == 1).float()
+        seconds = 0.0
+        for epoch in range(EPOCHS):
+            started = time.perf_counter()
+            for rows in torch.randperm(len(photos)).split(BATCH_SIZE):
+                if epoch < real_epochs:
+                    features[rows] = self.encode([photos[row] for row in rows])
+                self._optimizer.zero_grad()
+                logits = self.linear(features[rows])
+                torch.nn.functional.binary_cross_entropy_with_logits(logits, targets[rows]).backward()
+                self._optimizer.step()
+            seconds += (time.perf_counter() - started) * (epoch < real_epochs)
+        return seconds * EPOCHS / real_epochs
+
+    @torch.no_grad()
+    def scores(self, photos: Sequence[Path]) -> np.ndarray:
+        """One photo at a time."""
+        return torch.cat([self.linear(self.encode([photo])).sigmoid() for photo in photos]).numpy()
