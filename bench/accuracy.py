@@ -53,7 +53,7 @@ def compare_accuracy(data: Path, settings: Settings, real_epochs: int, with_plai
             f"  plain recipe, all    {_figures(measure(test.tags, scores, np.full(len(test.tags), 0.5), test.labels))}"
         )
         print(
-            f"  plain training: {plain_seconds:.0f} s, scaled from {real_epochs} epochs: {plain_seconds / seconds:.1f} x"
+            f"  plain training: {plain_seconds:.0f} s, from {real_epochs} epochs: {plain_seconds / seconds:.1f} x"
         )
     return models["all"]
 

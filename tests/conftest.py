@@ -1,0 +1,94 @@
+"""Fixtures for all tests. What a machine lacks is left out with a reason, except in CI, where that is a failure."""
+
+import os
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from tagwell.model import Settings, Tagger, TagwellError
+from tagwell.model.backbones import BACKBONES, Preprocessing, download
+
+import toy
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+def leave_out(reason):
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache(tmp_path_factory):
+    """One cache for the whole run, and none of the user's own settings."""
+    folder = tmp_path_factory.mktemp("cache")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("TAGWELL_")]:
+            patch.delenv(name)
+        patch.setenv("TAGWELL_CACHE", str(folder))
+        patch.setenv("TAGWELL_DEVICE", "cpu")
+        patch.setenv("no_proxy", "127.0.0.1,localhost")
+        yield folder
+    shutil.rmtree(folder)
+
+
+@pytest.fixture
+def settings():
+    return Settings.read()
+
+
+@pytest.fixture(scope="session")
+def real_weights():
+    try:
+        for source in BACKBONES.values():
+            download(source.repository, source.weights_file)
+        download(BACKBONES["clip-resnet50"].repository, "tokenizer.json")
+    except TagwellError:
+        leave_out("the real weights: run the tests once while huggingface.co can be reached (500 MB)")
+
+
+@pytest.fixture(scope="session")
+def everyday(real_weights):
+    return Tagger.load()
+
+
+@pytest.fixture(scope="session")
+def random_checkpoint(tmp_path_factory):
+    """An untrained ResNet-50 on 64 pixels, which needs no download. It always says Yes, and never No."""
+    import timm
+    import torch
+
+    from tagwell.model.checkpoint import Checkpoint
+    from tagwell.model.network import Backbone
+
+    torch.manual_seed(0)
+    weights = timm.create_model("resnet50", num_classes=0).half().state_dict()
+    backbone = Backbone("resnet50", Preprocessing(64, (0.5,) * 3, (0.25,) * 3), weights)
+    head = toy.plain_head(["Yes", "No"], np.outer([0.1, -0.1], np.ones(2048)))
+    path = tmp_path_factory.mktemp("models") / "random.pth"
+    Checkpoint(backbone, head, {}).save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    if not (program := next(filter(None, map(shutil.which, names)), None)):
+        leave_out("the browser tests: install Chromium (apt install chromium), or set CHROMIUM to its path")
+    with sync_playwright() as playwright:
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=program, args=[only_loopback, "--disable-quic"])
+
+
+@pytest.fixture
+def page(browser):
+    errors = []
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.on("pageerror", errors.append)
+        yield page
+    assert not errors

@@ -1,0 +1,45 @@
+"""Pictures for tests: drawn ones whose every corner is known, and the real photos that scikit-image installs."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+import pillow_heif
+import skimage.data
+import sklearn.datasets
+from PIL import Image
+
+pillow_heif.register_heif_opener()
+
+RED, GREEN, BLUE, WHITE = (220, 20, 20), (20, 200, 20), (20, 20, 220), (255, 255, 255)
+
+_SKIMAGE, _SKLEARN = Path(skimage.data.__file__).parent, Path(sklearn.datasets.__file__).parent / "images"
+REAL = {
+    "astronaut": _SKIMAGE / "astronaut.png",
+    "cat": _SKIMAGE / "chelsea.png",
+    "coffee": _SKIMAGE / "coffee.png",
+    "motorcycle": _SKIMAGE / "motorcycle_left.png",
+    "temple": _SKLEARN / "china.jpg",
+    "flower": _SKLEARN / "flower.jpg",
+}
+
+
+def quarters(size=(96, 64)):
+    """Red and green above blue and white."""
+    return Image.fromarray(np.array([[RED, GREEN], [BLUE, WHITE]], np.uint8)).resize(size, Image.Resampling.NEAREST)
+
+
+def corners(picture):
+    return np.array([picture.getpixel((picture.width * x // 4, picture.height * y // 4)) for y in (1, 3) for x in (1, 3)])
+
+
+def speckled(colour, seed=0, size=(96, 64)):
+    """Of one colour, and not blank."""
+    noise = np.random.default_rng(seed).integers(-20, 20, (size[1], size[0], 3))
+    return Image.fromarray((np.array(colour) + noise).clip(0, 255).astype(np.uint8)).resize(size)
+
+
+def saved(image, kind="PNG", **options):
+    buffer = io.BytesIO()
+    image.save(buffer, kind, **options)
+    return buffer.getvalue()

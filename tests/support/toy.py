@@ -1,0 +1,32 @@
+"""A tagger that knows three colours. All of it but the network is the real thing."""
+
+import numpy as np
+
+from tagwell.model import Tagger
+from tagwell.model.head import Head
+
+NAMES = ("Red", "Green", "Blue")
+
+
+class ColourEncoder:
+    space, size, precision = "colours", 224, "float32"
+
+    def __init__(self, batch_size=1):
+        self.batch_size = batch_size
+        self.photos_seen = 0
+
+    def run(self, pixels):
+        self.photos_seen += len(pixels)
+        cells = pixels.reshape(-1, 7, 32, 7, 32, 3).mean(axis=(2, 4), dtype=np.float32).reshape(-1, 49, 3) / 255
+        return cells.mean(axis=1), cells
+
+
+def plain_head(names, weights, bias=0.0):
+    count = len(names)
+    constant = {"trust": 1, "bias": bias, "thresholds": 0.5}
+    arrays = {name: np.full(count, value, np.float32) for name, value in constant.items()}
+    return Head(tuple(names), ("",) * count, None, weights=np.asarray(weights, np.float32), **arrays)
+
+
+def colour_tagger(settings, names=NAMES, batch_size=1):
+    return Tagger(ColourEncoder(batch_size), plain_head(names, 10 * np.eye(3), bias=-6), settings)

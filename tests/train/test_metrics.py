@@ -1,0 +1,14 @@
+import numpy as np
+import pytest
+
+from tagwell.train.metrics import measure
+
+
+def test_figures_count_known_labels_only_and_a_tag_without_examples_has_none():
+    scores = np.array([[0.9, 0.6], [0.8, 0.1], [0.3, 0.1], [0.99, 0.1]])
+    labels = np.array([[1, 0], [0, 0], [1, 0], [-1, 0]])
+    metrics = measure(["a", "b"], scores, np.array([0.5, 0.5]), labels)
+    assert metrics.map == pytest.approx((1 + 2 / 3) / 2)
+    assert metrics.micro_f1 == pytest.approx(2 * 1 / (3 + 2))
+    assert (metrics.tags[0].precision, metrics.tags[0].recall) == (0.5, 0.5)
+    assert (metrics.tags[1].average_precision, metrics.tags[1].f1) == (None, None)
