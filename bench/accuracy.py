@@ -29,7 +29,7 @@ def compare_accuracy(data: Path, settings: Settings, real_epochs: int, with_plai
 
     cache_state = "model compiled already" if any(settings.cache.glob("*.pth")) else "empty cache, so with compiling"
     started = time.perf_counter()
-    command = [sys.executable, "-m", "tagwell.cli", "train", data / "train.csv", "-o", models["all"]]
+    command = [sys.executable, "-m", "tagwell.cli", "train", str(data / "train.csv"), "-o", str(models["all"])]
     subprocess.run(command, check=True, capture_output=True)
     seconds = time.perf_counter() - started
     new_checkpoint([TagWords(tag) for tag in training.tags], settings.cache).save(models["names only"])
@@ -52,9 +52,7 @@ def compare_accuracy(data: Path, settings: Settings, real_epochs: int, with_plai
         print(
             f"  plain recipe, all    {_figures(measure(test.tags, scores, np.full(len(test.tags), 0.5), test.labels))}"
         )
-        print(
-            f"  plain training: {plain_seconds:.0f} s, from {real_epochs} epochs: {plain_seconds / seconds:.1f} x"
-        )
+        print(f"  plain training: {plain_seconds:.0f} s, from {real_epochs} epochs: {plain_seconds / seconds:.1f} x")
     return models["all"]
 
 

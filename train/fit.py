@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from tagwell.model.features import Features
 from tagwell.model.head import Head
-from tagwell.train.dataset import UNKNOWN, YES
+from tagwell.train.dataset import NO, UNKNOWN, YES
 from tagwell.train.logistic import Regressions
 
 # Penalties on the squared parameters, against the summed loss.
@@ -43,7 +43,8 @@ def fit_head(start: Head, features: Iterable[Features], labels: np.ndarray, seed
     centre = inputs.mean(axis=0)
     inputs -= centre
 
-    # Without a prior, a tag with no example is fitted too, or it would score one half on every photo.
+    if start.prior is None:  # then a tag with no example is a no everywhere, or it would score one half
+        labels = np.where((labels == YES).any(axis=0), labels, NO)
     fitted = np.flatnonzero((labels == YES).any(axis=0) | (start.prior is None))
     parameters = np.zeros((len(priors), inputs.shape[1] + 2), np.float32)
     held_out, penalties = priors.copy(), np.zeros(len(priors))

@@ -51,7 +51,7 @@ def read(file: IO[bytes]) -> Image.Image:
 def _preview(raw: rawpy.RawPy) -> Image.Image | None:
     try:
         thumbnail = raw.extract_thumb()
-        preview = Image.open(io.BytesIO(thumbnail.data), formats=["JPEG"])
+        preview = Image.open(io.BytesIO(bytes(thumbnail.data)), formats=["JPEG"])
     except (rawpy.LibRawError, UnidentifiedImageError):
         return None
     if min(preview.size) < SHORT_SIDE or max(preview.size) > 1.1 * max(raw.sizes.raw_width, raw.sizes.raw_height):

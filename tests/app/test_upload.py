@@ -71,7 +71,11 @@ def test_pointing_at_a_tag_lights_up_where_it_was_seen(page, address, point):
     expect(tag.locator(".shade")).to_have_css("opacity", "0")
     getattr(tag, point)()
     expect(tag.locator(".shade")).to_have_css("opacity", "1")
-    shown = Image.open(io.BytesIO(page.screenshot(clip=page.locator(".photo").bounding_box()))).convert("RGB").resize((8, 8))
+    shown = (
+        Image.open(io.BytesIO(page.screenshot(clip=page.locator(".photo").bounding_box())))
+        .convert("RGB")
+        .resize((8, 8))
+    )
     assert shown.getpixel((1, 1))[0] > 200
     assert shown.getpixel((6, 1))[1] < 70
 

@@ -19,7 +19,10 @@ def test_a_checkpoint_is_plain_data_and_its_resnet50_loads_in_torchvision(random
 def test_other_weights_or_preprocessing_are_another_space(random_checkpoint):
     backbone = Checkpoint.load(random_checkpoint).backbone
     other_weights = backbone.weights | {"conv1.weight": backbone.weights["conv1.weight"] * 2}
-    others = [replace(backbone, weights=other_weights), replace(backbone, preprocessing=replace(backbone.preprocessing, size=96))]
+    others = [
+        replace(backbone, weights=other_weights),
+        replace(backbone, preprocessing=replace(backbone.preprocessing, size=96)),
+    ]
     assert Checkpoint.load(random_checkpoint).backbone.space == backbone.space
     assert backbone.space not in [other.space for other in others]
 
@@ -37,7 +40,10 @@ def test_a_damaged_checkpoint_says_what_to_do(random_checkpoint, tmp_path, damag
 
 @pytest.mark.parametrize(
     ("content", "message"),
-    [({"format": "tagwell", "version": 99}, "Upgrade tagwell"), ({"fc.bias": torch.ones(3)}, "not a tagwell checkpoint")],
+    [
+        ({"format": "tagwell", "version": 99}, "Upgrade tagwell"),
+        ({"fc.bias": torch.ones(3)}, "not a tagwell checkpoint"),
+    ],
 )
 def test_a_newer_or_foreign_checkpoint_says_what_to_do(tmp_path, content, message):
     torch.save(content, tmp_path / "m.pth")

@@ -37,9 +37,12 @@ def dng(orientation=1, preview=None):
     buffer = io.BytesIO()
     with tifffile.TiffWriter(buffer) as tiff:
         if preview:
-            layout = {"shape": (512, 768, 3), "dtype": "uint8", "compression": "jpeg", "rowsperstrip": 512}
+            layout = {"shape": (512, 768, 3), "dtype": "uint8", "compression": "zlib", "rowsperstrip": 512}
             tiff.write(iter([saved(preview, "JPEG")]), **layout, subfiletype=1, subifds=1, extratags=about)
         tiff.write(mosaic, photometric="cfa", extratags=sensor if preview else about + sensor)
+    if preview:  # tifffile has no JPEG codec of its own, so the strip went in under another name
+        buffer.seek(0)
+        tifffile.TiffFile(buffer).pages[0].tags["Compression"].overwrite(7)
     return buffer.getvalue()
 
 

@@ -13,6 +13,7 @@ from tagwell.model.checkpoint import Checkpoint
 from tagwell.model.everyday import checkpoint_path
 from tagwell.model.network import Network
 from tagwell.model.new import new_checkpoint
+from tagwell.model.prior import THRESHOLD
 from tagwell.model.samples import sample_crops
 from tagwell.model.torch_encoder import TorchEncoder
 from tagwell.model.words.tagfile import read_tag_list
@@ -59,7 +60,9 @@ def test_a_tag_lights_up_its_own_half_of_the_photo(everyday):
 def test_int8_scores_are_those_of_float(everyday, checkpoint, settings):
     in_float = Tagger(TorchEncoder(checkpoint.backbone, "cpu"), checkpoint.head, settings)
     assert everyday.encoder.precision == "int8"
-    for ours, reference in zip(*(list(tagger.features_many(REAL.values())) for tagger in (everyday, in_float)), strict=True):
+    for ours, reference in zip(
+        *(list(tagger.features_many(REAL.values())) for tagger in (everyday, in_float)), strict=True
+    ):
         assert ours.embedding.astype(np.float32) @ reference.embedding > 0.96
         assert everyday.head.scores(ours) == pytest.approx(checkpoint.head.scores(reference), abs=0.2)
 
@@ -80,12 +83,16 @@ def test_adding_a_tag_changes_no_other_tags_score(everyday, cache):
         for tags in ("Shrek: a ginger cat, boat", "Shrek: a ginger cat, boat, kitten, tabby cat")
     )
     assert more[:2] == pytest.approx(few, abs=1e-4)
-    assert few[0] > 0.5 > 0.05 > few[1]
+    assert few[0] > THRESHOLD > 0.05 > few[1]
 
 
 def test_a_thousand_tags_fit_in_100_mb(checkpoint, tmp_path):
-    of_tags = {name: array for name, array in checkpoint.head.to_arrays().items() if len(array) == len(checkpoint.head.names)}
-    arrays = checkpoint.head.to_arrays() | {name: np.resize(array, (1000, *array.shape[1:])) for name, array in of_tags.items()}
+    of_tags = {
+        name: array for name, array in checkpoint.head.to_arrays().items() if len(array) == len(checkpoint.head.names)
+    }
+    arrays = checkpoint.head.to_arrays() | {
+        name: np.resize(array, (1000, *array.shape[1:])) for name, array in of_tags.items()
+    }
     head = checkpoint.head.from_arrays([f"tag {number}" for number in range(1000)], [""] * 1000, arrays)
     Checkpoint(checkpoint.backbone, head, {}).save(tmp_path / "m.pth")
     assert (tmp_path / "m.pth").stat().st_size < 100e6

@@ -30,7 +30,9 @@ def quarters(size=(96, 64)):
 
 
 def corners(picture):
-    return np.array([picture.getpixel((picture.width * x // 4, picture.height * y // 4)) for y in (1, 3) for x in (1, 3)])
+    return np.array(
+        [picture.getpixel((picture.width * x // 4, picture.height * y // 4)) for y in (1, 3) for x in (1, 3)]
+    )
 
 
 def speckled(colour, seed=0, size=(96, 64)):

@@ -48,7 +48,9 @@ def server_process(command, port, **variables):
         except requests.ConnectionError:
             return False
 
-    with subprocess.Popen(command, cwd=ROOT, env=environment(**variables), stderr=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, cwd=ROOT, env=environment(**variables), stderr=subprocess.PIPE, text=True
+    ) as process:
         try:
             wait_until(answers)
             yield process

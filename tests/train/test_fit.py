@@ -22,7 +22,9 @@ def photos(count, seed=0):
     random = np.random.default_rng(seed)
     wholes = random.normal(0, 0.3, (count, WIDTH))
     regions = random.integers(-127, 127, (count, 16, WIDTH), dtype=np.int8)
-    features = [Features(whole.astype("f2"), part, np.arange(49) % 16) for whole, part in zip(wholes, regions, strict=True)]
+    features = [
+        Features(whole.astype("f2"), part, np.arange(49) % 16) for whole, part in zip(wholes, regions, strict=True)
+    ]
     return features, (wholes[:, :3] > 0.2).astype(np.int8)
 
 
