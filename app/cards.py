@@ -24,13 +24,14 @@ class Card:
     tags: tuple[tuple[Tag, str], ...] = ()  # each with a shade that darkens where the tag was not seen
     unsure: bool = False  # no tag passed its threshold, and these are the best guesses
     error: str = ""
+    counted: int = 0  # how many of its best tags a tally counts
 
 
-def make_card(name: str, picture: Image.Image, features: Features, head: Head) -> Card:
+def make_card(name: str, picture: Image.Image, features: Features, head: Head, side: int = PREVIEW_SIDE) -> Card:
     passed = head.tags(features)
     tags = passed or [tag for tag in head.tags(features, top=GUESSES) if tag.score >= LEAST_GUESS]
     preview = picture.copy()
-    preview.thumbnail((PREVIEW_SIDE, PREVIEW_SIDE))
+    preview.thumbnail((side, side))
     shades = [_shade(head.where(features, tag.name), preview) for tag in tags[:MOST_SHADES]] + [""] * len(tags)
     return Card(name, _data_url(preview, "jpeg"), tuple(zip(tags, shades, strict=False)), unsure=not passed)
 

@@ -1,35 +1,57 @@
 """Errors as a page for a person in a browser, and as JSON for everyone else."""
 
+from apiflask import HTTPError
 from flask import Blueprint, Response, jsonify, make_response, render_template, request
-from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, UnprocessableEntity, UnsupportedMediaType
+from werkzeug import exceptions as http
 
+from tagwell.app.incoming import complaint, discard_body_after
 from tagwell.app.service import service
-from tagwell.model.errors import NotAPhotoError, PhotoError, PhotoTooLargeError
+from tagwell.model import TagwellError
+from tagwell.model import errors as photo
+from tagwell.scrape import errors as fetch
 
 blueprint = Blueprint("errors", __name__)
 
-STATUS_OF_PHOTO_ERROR = {NotAPhotoError: UnsupportedMediaType, PhotoTooLargeError: RequestEntityTooLarge}
+STATUS_OF: dict[type, type[http.HTTPException]] = {
+    photo.NotAPhotoError: http.UnsupportedMediaType,
+    photo.PhotoTooLargeError: http.RequestEntityTooLarge,
+    photo.PhotoError: http.UnprocessableEntity,
+    fetch.BadUrlError: http.BadRequest,
+    fetch.PrivateAddressError: http.Forbidden,
+    fetch.TooLargeError: http.RequestEntityTooLarge,
+    fetch.NotAPageError: http.UnsupportedMediaType,
+    fetch.TooSlowError: http.GatewayTimeout,
+    fetch.FetchError: http.BadGateway,
+}
 
 
-def sentence(error: PhotoError) -> str:
-    text = str(error)
-    return f"{text[0].upper()}{text[1:]}."
-
-
-@blueprint.app_errorhandler(PhotoError)
-def photo_error(error: PhotoError) -> Response:
-    return http_error(STATUS_OF_PHOTO_ERROR.get(type(error), UnprocessableEntity)(sentence(error)))
-
-
-@blueprint.app_errorhandler(HTTPException)
-def http_error(error: HTTPException) -> Response:
-    message = error.description
-    if message == RequestEntityTooLarge.description:  # Werkzeug's own words name no limit
+def as_http_error(error: Exception) -> http.HTTPException:
+    if isinstance(error, HTTPError):  # APIFlask's, for a wrong parameter
+        return http.BadRequest(complaint(error.detail["query"]))
+    if not isinstance(error, http.HTTPException):
+        message = error.sentence if isinstance(error, photo.PhotoError) else str(error)
+        return STATUS_OF.get(type(error), http.InternalServerError)(message)
+    if error.description == http.RequestEntityTooLarge.description:  # Werkzeug's own words name no limit
         settings = service().settings
-        message = (
-            f"One request may have {settings.max_request_mb} MB (TAGWELL_MAX_REQUEST_MB) "
-            f"and {settings.max_files} files (TAGWELL_MAX_FILES) at most."
+        error.description = (
+            f"One request may have {settings.max_request_mb} MB (TAGWELL_MAX_REQUEST_MB) and {settings.max_files} "
+            "files (TAGWELL_MAX_FILES) at most. JSON may have 64 KB."
         )
-    wants_page = request.blueprint != "api" and "text/html" in request.accept_mimetypes.values()
-    body = render_template("error.html", title=error.name, message=message) if wants_page else jsonify(message=message)
-    return make_response(body, error.code, [header for header in error.get_headers() if header[0] != "Content-Type"])
+    return error
+
+
+def error_headers(error: http.HTTPException) -> list[tuple[str, str]]:
+    return [header for header in error.get_headers() if header[0] != "Content-Type"]
+
+
+@blueprint.app_errorhandler(HTTPError)
+@blueprint.app_errorhandler(TagwellError)
+@blueprint.app_errorhandler(http.HTTPException)
+def answer(failure: Exception) -> Response:
+    error = as_http_error(failure)
+    if request.blueprint != "api" and "text/html" in request.accept_mimetypes.values():
+        response = make_response(render_template("error.html", title=error.name, message=error.description))
+    else:
+        response = jsonify(message=error.description)
+    discard_body_after(response)
+    return make_response(response, error.code, error_headers(error))

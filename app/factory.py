@@ -2,31 +2,44 @@
 
 from pathlib import Path
 
-from flask import Flask
+from apiflask import APIFlask
+from werkzeug.middleware.proxy_fix import ProxyFix
 
-from tagwell.app import api, errors, upload
+from tagwell.app import api, errors, manual, openapi, scrape, security, upload
+from tagwell.app.admission import Admission
+from tagwell.app.incoming import limit_stalling
 from tagwell.app.service import Service
 from tagwell.model import Settings, Tagger
-from tagwell.model.machine import give_back_freed_memory
+from tagwell.model.certificates import tls_context
+from tagwell.model.machine import give_back_freed_memory, keep_numpy_to_one_thread
 from tagwell.model.settings import MB
 
 ROOT = Path(__file__).parent.parent
 
 
-def create_app(settings: Settings | None = None, tagger: Tagger | None = None) -> Flask:
+def create_app(settings: Settings | None = None, tagger: Tagger | None = None) -> APIFlask:
     """Settings come from the environment, and the model is loaded from them, unless they are given."""
     settings = settings or Settings.read()
+    tls_context(settings.ca_bundle)  # a wrong one should stop the start, and not the first scrape
     give_back_freed_memory()
-    app = Flask(
+    keep_numpy_to_one_thread()
+    app = APIFlask(
         __name__,
-        template_folder=ROOT / "templates",
-        static_folder=ROOT / "static",
+        title="tagwell",
+        version="1",
+        docs_path=None,  # its pages load scripts from elsewhere
+        json_errors=False,
+        template_folder=str(ROOT / "templates"),
+        static_folder=str(ROOT / "static"),
         instance_path=str(ROOT / "instance"),  # never used, but Flask cannot work it out for a namespace package
     )
     app.config["MAX_CONTENT_LENGTH"] = settings.max_request_mb * MB
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
-    app.extensions["tagwell"] = Service(settings, tagger or Tagger.from_settings(settings))
-    app.register_blueprint(upload.blueprint)
-    app.register_blueprint(api.blueprint)
-    app.register_blueprint(errors.blueprint)
+    app.extensions["tagwell"] = Service(settings, tagger or Tagger.from_settings(settings), Admission(settings))
+    app.before_request(limit_stalling)
+    for part in (security, errors, upload, scrape, manual, api):
+        app.register_blueprint(part.blueprint)
+    openapi.describe(app, needs_key=bool(settings.api_key))
+    if proxies := settings.trusted_proxies:
+        app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=1)  # type: ignore[method-assign]
     return app

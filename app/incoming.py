@@ -1,19 +1,26 @@
-"""Getting photos out of a request. They are spooled to temporary files, which end with the request."""
+"""Getting photos and JSON out of a request. Photos are spooled to temporary files, which end with the request."""
 
+import json
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import IO
+from contextlib import contextmanager, suppress
+from typing import IO, Any
 
-from flask import request
+from flask import Response, request
+from marshmallow import Schema, ValidationError
 from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
 
+from tagwell.app import schemas
 from tagwell.app.service import service
 from tagwell.model.settings import MB
 
-HOW_TO_SEND = 'Send it as the multipart field "file", or as the body of the request.'
+HOW_TO_SEND = 'Send it as the multipart field "file", as the body of the request, or as JSON with a "url".'
+MOST_TEXT = 64 * 1024  # bytes of JSON, or of a form's other fields
+STALL_SECONDS = 20
+DISCARD_SECONDS = 3
 
 
 def uploaded_files() -> list[FileStorage]:
@@ -29,7 +36,8 @@ def _is_empty(stream: IO[bytes]) -> bool:
 
 
 @contextmanager
-def one_photo() -> Iterator[IO[bytes]]:
+def one_photo() -> Iterator[IO[bytes] | str]:
+    """The photo, or its URL."""
     if request.mimetype == "multipart/form-data" and "boundary" in request.mimetype_params:
         match uploaded_files():
             case [file]:
@@ -50,4 +58,51 @@ def one_photo() -> Iterator[IO[bytes]]:
             ) from None
         if not body.tell():
             raise BadRequest(f"The request has no photo. {HOW_TO_SEND}")
-        yield body
+        body.seek(0)
+        start = body.read(MOST_TEXT + 1)
+        yield _checked(start, schemas.Address())["url"] if start.lstrip().startswith(b"{") else body
+
+
+def json_body(schema: Schema) -> dict[str, Any]:
+    """Under any content type, since `curl -d` gives the wrong one."""
+    request.max_content_length = MOST_TEXT + 1
+    return _checked(request.get_data(), schema)
+
+
+def _checked(body: bytes, schema: Schema) -> dict[str, Any]:
+    if len(body) > MOST_TEXT:
+        raise RequestEntityTooLarge
+    try:
+        return schema.load(json.loads(body))
+    except ValidationError as error:
+        if "_schema" not in error.messages:
+            raise BadRequest(complaint(error.messages)) from None
+    except (ValueError, RecursionError):
+        pass
+    raise BadRequest('The body must be JSON such as {"url": "https://example.com/"}.')
+
+
+def complaint(problems: Any) -> str:
+    """From what marshmallow found wrong with each field."""
+    return " ".join(f'"{field}": {messages[0]}' for field, messages in problems.items())
+
+
+def limit_stalling() -> None:
+    """gunicorn would wait for ever on a client that stops sending, or stops reading."""
+    if connection := request.environ.get("gunicorn.socket"):
+        connection.settimeout(STALL_SECONDS)
+
+
+def discard_body_after(response: Response) -> None:
+    """Closing on a client that is still sending resets its connection, and it would never see the response."""
+    if "gunicorn.socket" not in request.environ:
+        return
+    connection, body = request.environ["gunicorn.socket"], request.environ["wsgi.input"]
+
+    @response.call_on_close
+    def discard() -> None:
+        deadline = time.monotonic() + DISCARD_SECONDS
+        with suppress(OSError):
+            connection.settimeout(DISCARD_SECONDS)
+            while time.monotonic() < deadline and body.read(MOST_TEXT):
+                pass

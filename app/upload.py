@@ -5,7 +5,6 @@ from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import BadRequest
 
 from tagwell.app.cards import Card, make_card
-from tagwell.app.errors import sentence
 from tagwell.app.incoming import uploaded_files
 from tagwell.app.service import service
 from tagwell.model import PhotoError
@@ -21,9 +20,11 @@ def page() -> str:
 @blueprint.post("/")
 def tag_photos() -> tuple[str, int]:
     """The page's script sends one photo at a time, and asks for its card alone."""
-    cards = [_card(file) for file in uploaded_files()]
-    if not cards:
-        raise BadRequest("Choose a photo first.")
+    with service().admission.place("upload"):
+        if not (files := uploaded_files()):
+            raise BadRequest("Choose a photo first.")
+        service().admission.count_photos(len(files))
+        cards = [_card(file) for file in files]
     html = render_template("cards.html", cards=cards) if "cards" in request.args else _page(cards)
     return html, 422 if all(card.error for card in cards) else 200
 
@@ -37,6 +38,6 @@ def _page(cards: list[Card]) -> str:
 def _card(file: FileStorage) -> Card:
     name = file.filename or "photo"
     try:
-        return make_card(name, *service().look_at(file.stream), service().tagger.head)
+        return make_card(name, *service().tagger.look_at(file.stream), service().tagger.head)
     except PhotoError as error:
-        return Card(name, error=sentence(error))
+        return Card(name, error=error.sentence)

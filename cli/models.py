@@ -11,7 +11,7 @@ from tagwell.cli.terminal import say
 @click.command()
 @options.model
 @options.device
-def prepare(model: Path | None, device: str | None) -> None:
+def prepare(model: str | None, device: str | None) -> None:
     """Download and compile the model now.
 
     After this, tagging and serving start at once and work offline.

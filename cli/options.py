@@ -18,9 +18,8 @@ def _in_writable_folder(_context: click.Context, _option: click.Parameter, path:
 
 model = click.option(
     "--model",
-    type=click.Path(path_type=Path),
     metavar="M.pth",
-    help="The checkpoint to use. Default: TAGWELL_MODEL, or else the built-in tagger.",
+    help="A checkpoint, or its https URL. Default: TAGWELL_MODEL, or else the built-in tagger.",
 )
 device = click.option(
     "--device",

@@ -1,7 +1,7 @@
 """`tagwell serve`."""
 
 import sys
-from pathlib import Path
+from ipaddress import ip_address
 
 import click
 
@@ -14,15 +14,16 @@ from tagwell.cli.terminal import say
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free port.")
 @options.model
 @options.device
-def serve(host: str, port: int, model: Path | None, device: str | None) -> None:
+def serve(host: str, port: int, model: str | None, device: str | None) -> None:
     """Run the web app."""
     listener, address = server.listen(host, port)  # first, so that a port that is taken shows before any download
+    public = None if ip_address(listener.getsockname()[0]).is_loopback else True
 
     def load() -> object:
         from tagwell.app import create_app
         from tagwell.model import Settings
 
-        app = create_app(Settings.read(model=model, device=device))
+        app = create_app(Settings.read(model=model, device=device, public=public))
         say(f"tagwell is ready. Open {address}")
         return app
 

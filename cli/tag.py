@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tagwell.cli import options
-from tagwell.cli.terminal import printable, track
+from tagwell.cli.terminal import printable, tag_line, track
 
 if TYPE_CHECKING:
     from tagwell.model import Tag
@@ -33,7 +33,7 @@ def tag(
     as_csv: bool,
     every: bool,
     top: int | None,
-    model: Path | None,
+    model: str | None,
     device: str | None,
 ) -> None:
     """Tag photos, and the photos in folders."""
@@ -72,7 +72,7 @@ def tag(
 
 
 def _write_text(photo: str, tags: "list[Tag]") -> None:
-    print(printable(f"{photo}: {', '.join(f'{tag.name} {tag.score:.0%}' for tag in tags) or '(no tags)'}"))
+    print(printable(f"{photo}: {tag_line(tags)}"))
 
 
 def _write_json(photo: str, tags: "list[Tag]") -> None:

@@ -4,9 +4,12 @@ import io
 import logging
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import click
+
+if TYPE_CHECKING:
+    from tagwell.model import Tag
 
 Item = TypeVar("Item")
 
@@ -30,6 +33,10 @@ def show_log() -> None:
 def printable(text: str) -> str:
     """Keep a file's or a tag's name from steering the terminal."""
     return text.translate({code: f"\\x{code:02x}" for code in (*range(32), *range(127, 160))})
+
+
+def tag_line(tags: "list[Tag]") -> str:
+    return ", ".join(f"{tag.name} {tag.score:.0%}" for tag in tags) or "(no tags)"
 
 
 def say(text: str) -> None:

@@ -51,7 +51,7 @@ def train(data: Path, output: Path, images: Path | None, backbone: str, seed: in
 @click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON, as fractions of 1.")
 @options.model
 @options.device
-def evaluate(data: Path, images: Path | None, as_json: bool, model: Path | None, device: str | None) -> None:
+def evaluate(data: Path, images: Path | None, as_json: bool, model: str | None, device: str | None) -> None:
     """Score a model on labelled photos: mAP and F1."""
     from tagwell.model import Settings, Tagger
     from tagwell.train.evaluate import evaluate

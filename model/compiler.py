@@ -1,4 +1,4 @@
-"""The child process of `prepare`: it makes the built-in checkpoint if need be, and compiles a bundle.
+"""The child process of `prepare`: it makes or downloads the checkpoint if need be, and compiles a bundle.
 
 Settings come as JSON on standard input, and the bundle's key as an argument. An error's text goes to standard output.
 """
@@ -12,9 +12,11 @@ from pathlib import Path
 from tagwell.model import bundle, everyday
 from tagwell.model.checkpoint import Checkpoint
 from tagwell.model.errors import TagwellError
-from tagwell.model.files import content_hash, make_once, written_whole
+from tagwell.model.files import make_once, written_whole
 from tagwell.model.network import Backbone
+from tagwell.model.prepare import locate_checkpoint
 from tagwell.model.quantize import compile_encoder
+from tagwell.model.remote import download_checkpoint
 from tagwell.model.settings import Settings
 from tagwell.model.words.tagfile import read_tag_file
 
@@ -34,11 +36,15 @@ def _everyday_checkpoint(cache: Path) -> Path:
 
 
 def _compile(settings: Settings, key: str | None) -> None:
-    path = settings.model or _everyday_checkpoint(settings.cache)
+    path, _ = locate_checkpoint(settings)
+    if settings.model is None:
+        _everyday_checkpoint(settings.cache)
+    elif not path.exists():
+        download_checkpoint(settings.model, settings)
     if key is None:
         return
     checkpoint = Checkpoint.load(path)
-    if settings.model and content_hash(path) != key:
+    if locate_checkpoint(settings)[1] != key:
         raise TagwellError(f"{path} changed while it was being read. Try again.")
     compiled_encoder(checkpoint.backbone, settings)
     with written_whole(bundle.head_path(settings.cache, key)) as draft:

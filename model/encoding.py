@@ -8,11 +8,11 @@ from typing import Protocol
 
 import numpy as np
 from PIL import Image
-from threadpoolctl import threadpool_limits
 
 from tagwell.model.decode import Decoder, Source
 from tagwell.model.errors import PhotoError
 from tagwell.model.features import Features
+from tagwell.model.machine import keep_numpy_to_one_thread
 
 
 class Encoder(Protocol):
@@ -55,8 +55,7 @@ def encode_stream(
     pending: deque[Future[list[Features | PhotoError]]] = deque()
     pool = ThreadPoolExecutor(threads)
     try:
-        # NumPy's own threads spin between the small sums of each photo, and would slow the encoder.
-        with threadpool_limits(1, "blas"):
+        with keep_numpy_to_one_thread():
             while batch := list(itertools.islice(remaining, encoder.batch_size)):
                 pending.append(pool.submit(work, batch))
                 if len(pending) > 4 * threads:

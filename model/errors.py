@@ -8,6 +8,11 @@ class TagwellError(Exception):
 class PhotoError(TagwellError):
     """One photo cannot be read. The message leaves out its name, which the caller knows."""
 
+    @property
+    def sentence(self) -> str:
+        text = str(self)
+        return f"{text[0].upper()}{text[1:]}."
+
 
 class NotAPhotoError(PhotoError):
     """The file is in no image format that tagwell reads."""

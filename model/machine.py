@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 import psutil
+from threadpoolctl import threadpool_limits
 
 from tagwell.model.errors import TagwellError
 
@@ -42,6 +43,11 @@ def give_back_freed_memory() -> None:
     """Make glibc return large blocks as they are freed. It would keep the largest photo's worth for each thread."""
     if sys.platform == "linux" and (mallopt := getattr(ctypes.CDLL(None), "mallopt", None)):
         mallopt(M_MMAP_THRESHOLD, 256 * 1024)
+
+
+def keep_numpy_to_one_thread() -> threadpool_limits:
+    """For good, or for a `with` block. Its threads spin between each photo's small sums, and slow the encoder."""
+    return threadpool_limits(1, "blas")
 
 
 def uses_gpu(device: str) -> bool:

@@ -1,5 +1,6 @@
 """Getting a model ready. What needs PyTorch happens in a child process, so the caller stays small."""
 
+import importlib.util
 import subprocess
 import sys
 from pathlib import Path
@@ -8,20 +9,19 @@ from tagwell.model import everyday
 from tagwell.model.bundle import Bundle, find_bundle
 from tagwell.model.errors import TagwellError
 from tagwell.model.files import content_hash
+from tagwell.model.remote import download_path
 from tagwell.model.settings import Settings
 
 
 def prepare_checkpoint(settings: Settings) -> Path:
-    if settings.model:
-        return _existing(settings.model)
-    path = everyday.checkpoint_path(settings.cache)
+    path, _ = locate_checkpoint(settings)
     if not path.exists():
         _run_compiler(settings)
     return path
 
 
 def prepare_bundle(settings: Settings) -> Bundle:
-    key = content_hash(_existing(settings.model)) if settings.model else everyday.checkpoint_path(settings.cache).stem
+    _, key = locate_checkpoint(settings)
     if not (bundle := find_bundle(settings.cache, key)):
         _run_compiler(settings, key)
         bundle = find_bundle(settings.cache, key)
@@ -30,16 +30,30 @@ def prepare_bundle(settings: Settings) -> Bundle:
     return bundle
 
 
-def _existing(checkpoint: Path) -> Path:
-    if not checkpoint.is_file():
+def locate_checkpoint(settings: Settings) -> tuple[Path, str]:
+    """Where it is or will be, and its bundle's key. One that tagwell makes or downloads need not be kept."""
+    if settings.model is None:
+        path = everyday.checkpoint_path(settings.cache)
+    elif settings.model.startswith("https://"):
+        path = download_path(settings.model, settings.cache)
+    elif "://" in settings.model:
+        raise TagwellError("A checkpoint's URL must begin with https://.")
+    elif (path := Path(settings.model)).is_file():
+        return path, content_hash(path)
+    else:
         raise TagwellError(
-            f"There is no checkpoint at {checkpoint}. Correct --model or TAGWELL_MODEL, "
+            f"There is no checkpoint at {path}. Correct --model or TAGWELL_MODEL, "
             "or leave both out to use the built-in tagger."
         )
-    return checkpoint
+    return path, path.stem
 
 
 def _run_compiler(settings: Settings, *key: str) -> None:
+    if not importlib.util.find_spec("torch"):
+        raise TagwellError(
+            "This is not the model that was compiled when the app was built, and compiling needs PyTorch, which is "
+            "not installed here. Build again, with TAGWELL_MODEL as it is now."
+        )
     # -P keeps files in the user's current folder from being imported. Progress comes through standard error.
     child = subprocess.run(
         [sys.executable, "-P", "-m", "tagwell.model.compiler", *key],

@@ -1,8 +1,8 @@
 """A loaded model. The pages, the API and the command line all get their tags from it."""
 
 import os
+import threading
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 
 from PIL import Image
 
@@ -25,11 +25,12 @@ class Tagger:
         self.head = head
         self.decoder = Decoder(settings)
         self._threads = settings.threads
+        self._turns = threading.Semaphore(settings.threads)  # more photos at once would only take more memory
 
     @classmethod
     def load(cls, checkpoint: str | os.PathLike[str] | None = None, *, device: Device | None = None) -> "Tagger":
         """Load a checkpoint: by default TAGWELL_MODEL, or else the built-in tagger."""
-        return cls.from_settings(Settings.read(model=checkpoint and Path(checkpoint), device=device))
+        return cls.from_settings(Settings.read(model=checkpoint and os.fspath(checkpoint), device=device))
 
     @classmethod
     def from_settings(cls, settings: Settings) -> "Tagger":
@@ -47,7 +48,7 @@ class Tagger:
 
         Raises `PhotoError` if the photo cannot be read.
         """
-        return self.head.tags(self.features(self.decoder.decode(photo)), top=top, every=every)
+        return self.head.tags(self.look_at(photo)[1], top=top, every=every)
 
     def tag_many(
         self, photos: Iterable[Source], *, top: int | None = None, every: bool = False
@@ -55,6 +56,12 @@ class Tagger:
         """As `tag`, on all cores, in order. A photo that cannot be read yields its error, and stops nothing."""
         for result in self.features_many(photos):
             yield result if isinstance(result, PhotoError) else self.head.tags(result, top=top, every=every)
+
+    def look_at(self, photo: Source) -> tuple[Image.Image, Features]:
+        """The photo, small and upright, and its features."""
+        with self._turns:
+            picture = self.decoder.decode(photo)
+            return picture, self.features(picture)
 
     def features(self, picture: Image.Image) -> Features:
         """Of a picture that `self.decoder` gave."""

@@ -1,6 +1,7 @@
 // The upload page's queue: photos come by drop, paste, picker or camera, and go to the server a few at a time.
 
 const AT_ONCE = 3;
+const MOST_TRIES = 60;
 const form = document.querySelector("#upload");
 const cards = document.querySelector("#cards");
 const status = document.querySelector("#status");
@@ -47,12 +48,23 @@ async function tag({ file, card }) {
     }
     const body = new FormData();
     body.append("file", file);
-    const response = await fetch(`${form.action}?cards`, { method: "POST", body });
+    const response = await sendPatiently(body);
     if (!response.ok && response.status !== 422) return fail(card, (await response.json()).message);
     card.outerHTML = await response.text();
     return response.ok;
   } catch {
     return fail(card, "The server did not answer. Check that it is running, and add this photo again.");
+  }
+}
+
+// A busy server, or a rate limit, says how long to wait.
+async function sendPatiently(body) {
+  for (let tries = 1; ; tries++) {
+    const response = await fetch(`${form.action}?cards`, { method: "POST", body });
+    const seconds = Number(response.headers.get("Retry-After"));
+    if (!seconds || tries === MOST_TRIES) return response;
+    status.textContent = `The server asks to wait ${seconds} s. The rest will follow…`;
+    await new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
   }
 }
 

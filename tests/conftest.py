@@ -11,6 +11,8 @@ from tagwell.model import Settings, Tagger, TagwellError
 from tagwell.model.backbones import BACKBONES, Preprocessing, download
 
 import toy
+from processes import serving
+from web import Site, StubNetwork
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -92,3 +94,20 @@ def page(browser):
         page.on("pageerror", errors.append)
         yield page
     assert not errors
+
+
+@pytest.fixture
+def site(monkeypatch):
+    monkeypatch.setenv("TAGWELL_ALLOW_HOSTS", "127.0.0.1")
+    site = Site()
+    with serving(site) as site.address:
+        yield site
+        site.ending.set()
+
+
+@pytest.fixture
+def network(monkeypatch):
+    network = StubNetwork(monkeypatch)
+    yield network
+    for peer in network.peers:
+        peer.close()

@@ -94,10 +94,12 @@ def open_photo(path: Path) -> IO[bytes]:
 
 
 def looks_like_photo(path: Path) -> bool:
-    """Whether a file begins as an image does."""
     try:
         with open_photo(path) as file:
-            start = file.read(32)
+            return starts_as_photo(file.read(32))
     except (PhotoError, OSError):
         return False
-    return standard.is_standard(start) or start.startswith(raw.SIGNATURES)
+
+
+def starts_as_photo(start: bytes) -> bool:
+    return standard.is_standard(start) or raw.has_own_signature(start)

@@ -15,8 +15,12 @@ DEGREES_OF_FLIP = {3: 180, 5: 90, 6: 270}  # anticlockwise
 BYTES_PER_PIXEL = 6  # the sensor's 16 bits, and a half-size picture of 4 x 16 bits with its copies
 
 
+def has_own_signature(start: bytes) -> bool:
+    return start.startswith(SIGNATURES) or start[4:12] == b"ftypcrx "  # CR3
+
+
 def is_raw(file: IO[bytes], start: bytes) -> bool:
-    if start.startswith(SIGNATURES) or start[4:12] == b"ftypcrx ":  # CR3
+    if has_own_signature(start):
         return True
     if not start.startswith((b"II*\0", b"MM\0*")):
         return False

@@ -1,11 +1,13 @@
 """The everyday formats, through Pillow."""
 
 import functools
+import io
 import math
 import os
 import struct
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from typing import IO
 
 import pillow_heif
@@ -53,6 +55,13 @@ def _signature_tests() -> list[Callable[[bytes], bool | str]]:
     Image.init()
     pillow_heif.register_heif_opener()
     return [accepts for name in FORMATS if (accepts := Image.OPEN[name][1])]
+
+
+def stated_size(data: bytes) -> tuple[int, int] | None:
+    """From the header alone. None if that cannot be read, which decoding will explain."""
+    with suppress(Exception):
+        return Image.open(io.BytesIO(data), formats=FORMATS).size if is_standard(data[:32]) else None
+    return None
 
 
 def measure(file: IO[bytes]) -> tuple[int, int]:

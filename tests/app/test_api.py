@@ -1,6 +1,7 @@
 import io
 
 import pytest
+from werkzeug import Response
 
 from pictures import RED, quarters, saved, speckled
 
@@ -66,3 +67,45 @@ def test_a_wrong_method_is_json_for_a_program_and_a_page_for_a_browser(client):
 
 def test_healthz_says_that_the_model_is_ready(client):
     assert client.get("/healthz").json["status"] == "ok"
+
+
+def test_predict_fetches_a_url(site, make_app):
+    site.page(RED)
+    response = make_app().test_client().post("/predict?top=1", json={"url": f"{site.address}/0.png"})
+    assert [tag["name"] for tag in response.json["tags"]] == ["Red"]
+
+
+@pytest.mark.parametrize("route", ["/predict", "/api/scrape"])
+def test_what_goes_wrong_with_a_url_gets_its_status(site, make_app, route):
+    site.files = {"/slow": site.hang, "/cut": PHOTO[:200], "/pdf": Response("%PDF", content_type="application/pdf")}
+    client = make_app(deadline_seconds=1).test_client()
+    for path, status in [("/gone", 502), ("/slow", 504), ("/cut", 422), ("/pdf", 415)]:
+        assert client.post(route, json={"url": site.address + path}).status_code == status, path
+    for body in ["{", "{}", '{"url": 7}', '{"url": "ftp://example.com"}', '{"url": "\\ud800"}']:
+        assert client.post(route, data=body).status_code == 400, body
+
+
+@pytest.mark.parametrize("route", ["/predict", "/api/scrape"])
+def test_a_private_url_is_forbidden(network, client, route):
+    response = client.post(route, json={"url": "http://192.168.0.1/"})
+    assert (response.status_code, "TAGWELL_ALLOW_HOSTS" in response.json["message"]) == (403, True)
+
+
+def test_a_batch_has_a_result_for_each_file_in_order(client):
+    results = client.post("/predict/batch?top=1", data={"file": [part(name="a"), part(b"", "b"), part(name="c")]}).json
+    red = [{"name": "Red", "score": pytest.approx(0.93, abs=0.01)}]
+    assert results["results"] == [
+        {"filename": "a", "tags": red},
+        {"filename": "b", "error": "The file is empty."},
+        {"filename": "c", "tags": red},
+    ]
+    assert client.post("/predict/batch").status_code == 400
+
+
+def test_a_batch_that_runs_out_of_time_names_the_files_to_send_again(make_app):
+    response = make_app(deadline_seconds=1e-6).test_client().post("/predict/batch", data={"file": part()})
+    assert "Send this file again" in response.json["results"][0]["error"]
+
+
+def test_the_model_lists_its_tags_and_thresholds(client):
+    assert client.get("/api/model").json["tags"][0] == {"name": "Red", "description": "", "threshold": 0.5}

@@ -104,3 +104,10 @@ def test_too_many_files_in_one_request_are_refused(make_app):
     files = [(io.BytesIO(b"x"), "a.png") for _ in range(3)]
     response = make_app(max_files=2).test_client().post("/", data={"file": files}, headers={"Accept": "text/html"})
     assert (response.status_code, "2 files at most" in response.text) == (413, True)
+
+
+def test_a_busy_server_is_asked_again(page, address):
+    page.route("**/?cards", lambda route: route.fulfill(status=503, headers={"Retry-After": "1"}), times=1)
+    page.goto(address)
+    page.set_input_files(PICKER, file("a.png", saved(speckled(RED))))
+    expect(page.locator(".tags .name")).to_have_text("Red")

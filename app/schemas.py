@@ -1,0 +1,92 @@
+"""What the API takes and gives. These check requests, and make the OpenAPI description."""
+
+from typing import Any
+
+from apiflask import Schema
+from apiflask.fields import Boolean, Float, Integer, List, Nested, String
+from apiflask.validators import Length, Range
+from marshmallow import EXCLUDE
+
+from tagwell.scrape.result import TOP
+from tagwell.scrape.urls import MAX_LENGTH
+
+
+def _about(description: str) -> dict[str, Any]:
+    return {"metadata": {"description": description}}
+
+
+class Choice(Schema):
+    top = Integer(validate=Range(min=1), **_about("Give the N best tags, whatever their thresholds."))
+    every = Boolean(data_key="all", **_about("Give every tag, whatever its threshold."))
+
+
+class Address(Schema):
+    class Meta:
+        unknown = EXCLUDE
+
+    url = String(required=True, validate=Length(min=1, max=MAX_LENGTH), metadata={"example": "https://example.com/"})
+
+
+class ScrapeRequest(Address):
+    top = Integer(load_default=TOP, strict=True, validate=Range(min=1), **_about("Each image's best tags to count."))
+
+
+class Tag(Schema):
+    name = String(required=True)
+    score = Float(required=True, **_about("A probability."))
+
+
+class Prediction(Schema):
+    tags = List(Nested(Tag), required=True, **_about("Those at or over their thresholds, best first."))
+
+
+class BatchItem(Schema):
+    filename = String(required=True)
+    tags = List(Nested(Tag))
+    error = String(**_about("In place of tags, where the file could not be tagged."))
+
+
+class Batch(Schema):
+    results = List(Nested(BatchItem), required=True)
+
+
+class ScrapedImage(Prediction):
+    url = String(required=True)
+
+
+class SkippedImage(Schema):
+    url = String(required=True)
+    reason = String(required=True)
+
+
+class Count(Schema):
+    name = String(required=True)
+    count = Integer(required=True)
+
+
+class ScrapeResult(Schema):
+    images = List(Nested(ScrapedImage), required=True)
+    skipped = List(Nested(SkippedImage), required=True)
+    tally = List(Nested(Count), required=True)
+    left = Integer(required=True, **_about("Images that were not reached, by the deadline or the limit."))
+    message = String(required=True, **_about("Why there are no images, or not all. Otherwise empty."))
+
+
+class KnownTag(Schema):
+    name = String(required=True)
+    description = String(required=True)
+    threshold = Float(required=True)
+
+
+class Model(Schema):
+    tags = List(Nested(KnownTag), required=True)
+    precision = String(required=True)
+
+
+class Health(Schema):
+    status = String(required=True)
+    precision = String(required=True)
+
+
+class Error(Schema):
+    message = String(required=True, **_about("What is wrong, and what to do."))

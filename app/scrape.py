@@ -1,0 +1,81 @@
+"""The page that tags a web page's images."""
+
+import json
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+from urllib.parse import quote, unquote, urlsplit
+
+from flask import Blueprint, Response, render_template, request, stream_with_context
+from werkzeug.exceptions import HTTPException
+
+from tagwell.app.cards import Card, make_card
+from tagwell.app.errors import as_http_error, error_headers
+from tagwell.app.service import service
+from tagwell.model import TagwellError
+from tagwell.scrape.job import Scrape, Seen
+from tagwell.scrape.result import TOP, Result
+
+blueprint = Blueprint("scrape", __name__)
+
+PREVIEW_SIDE = 480
+MOST_SKIPS_SHOWN = 300
+
+
+@blueprint.get("/scrape")
+def page() -> str:
+    return render_template("scrape.html", url=request.args.get("url", ""))
+
+
+@blueprint.post("/scrape")
+def scrape() -> Any:
+    """The page's script asks for a stream, with a line of JSON for each step. Without it, the page comes when done."""
+    request.max_content_length = 64 * 1024
+    url, streams = request.form.get("url", ""), "stream" in request.args
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(service().admission.place("scrape"))
+            service().admission.count_scrape()
+            job = stack.enter_context(Scrape(url, service().tagger, service().settings))
+        except (TagwellError, HTTPException) as failure:
+            if streams:
+                raise
+            error = as_http_error(failure)
+            return render_template("scrape.html", url=url, error=error.description), error.code, error_headers(error)
+        if streams:
+            headers = {"X-Accel-Buffering": "no"}  # or nginx would hold the lines back
+            response = Response(stream_with_context(_lines(job)), mimetype="application/x-ndjson", headers=headers)
+            response.call_on_close(stack.pop_all().close)
+            return response
+        cards = {place: seen and _card(job.urls[place], seen) for place, seen in job.steps()}
+        in_order = [card for _, card in sorted(cards.items()) if card]
+        return render_template("scrape.html", url=url, cards=in_order, **_summary(job.result(), finished=True))
+
+
+def _lines(job: Scrape) -> Iterator[str]:
+    def line(finished: bool = False, **step: Any) -> str:
+        summary = render_template("tally.html", **_summary(job.result(), finished))
+        return json.dumps({"summary": summary, "finished": finished, "total": len(job.urls), **step}) + "\n"
+
+    yield line()
+    for place, seen in job.steps():
+        yield line(place=place, card=seen and render_template("cards.html", cards=[_card(job.urls[place], seen)]))
+    yield line(finished=True)
+
+
+def _card(url: str, seen: Seen) -> Card:
+    name = "in the page itself" if url.startswith("data:") else unquote(urlsplit(url).path.rpartition("/")[2]) or url
+    return replace(make_card(name, seen.picture, seen.features, service().tagger.head, PREVIEW_SIDE), counted=TOP)
+
+
+def _summary(result: Result, finished: bool) -> dict[str, Any]:
+    """The downloads are data URLs, so the server need not remember the result."""
+    if not finished:
+        return {"result": result}
+    files = {
+        "csv": ("text/csv", "\ufeff" + result.tally_csv()),
+        "json": ("application/json", json.dumps(result.to_json())),
+    }
+    downloads = {suffix: f"data:{kind};charset=utf-8,{quote(text)}" for suffix, (kind, text) in files.items()}
+    return {"result": result, "finished": True, "downloads": downloads, "skipped": result.skipped[:MOST_SKIPS_SHOWN]}

@@ -1,0 +1,76 @@
+"""Who may ask, and what a browser may do with the answer."""
+
+import hmac
+
+from flask import Blueprint, Response, request
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import Forbidden, Unauthorized
+
+from tagwell.app.service import service
+
+blueprint = Blueprint("security", __name__)
+
+OPEN_ENDPOINTS = ("api.healthz", "openapi.spec", "static")
+HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+}
+CORS_HEADERS = {
+    "Access-Control-Allow-Headers": "Authorization, Content-Type, X-API-Key",
+    "Access-Control-Allow-Methods": "GET, POST",
+    "Access-Control-Expose-Headers": "Retry-After",
+    "Access-Control-Max-Age": "600",
+}
+
+
+@blueprint.before_app_request
+def refuse_other_sites() -> None:
+    """Or any page that the user visits could have their tagwell fetch things, with their login."""
+    if request.method != "POST" or _is_allowed_origin():
+        return
+    if site := request.headers.get("Sec-Fetch-Site"):
+        is_foreign = site not in ("same-origin", "none")
+    else:  # browsers leave that header out over plain http
+        is_foreign = request.origin is not None and request.origin.partition("://")[2] != request.host
+    if is_foreign:
+        raise Forbidden("Another site may not send this. To let it use the API, add it to TAGWELL_CORS_ORIGINS.")
+
+
+@blueprint.before_app_request
+def require_key() -> None:
+    """The pages do the same work as the API, so they need the key too. A browser asks for it as a password."""
+    key = service().settings.api_key
+    if not key or request.endpoint in OPEN_ENDPOINTS or request.method == "OPTIONS":
+        return
+    login = request.authorization
+    given = request.headers.get("X-API-Key") or (login and (login.token or login.password)) or ""
+    is_right = hmac.compare_digest(given.encode(), key.encode())
+    service().admission.count_wrong_keys(1 if given and not is_right else 0)
+    if not is_right:
+        raise Unauthorized(
+            'This server needs its key: as "Authorization: Bearer KEY", or as the password, with any user name.',
+            www_authenticate=WWWAuthenticate("bearer" if request.blueprint == "api" else "basic", {"realm": "tagwell"}),
+        )
+
+
+@blueprint.after_app_request
+def add_headers(response: Response) -> Response:
+    response.headers.update(HEADERS)
+    response.headers.setdefault("Cache-Control", "no-store")
+    if request.is_secure:
+        response.headers["Strict-Transport-Security"] = "max-age=31536000"
+    if service().settings.cors_origins:
+        response.vary.add("Origin")
+    if _is_allowed_origin():
+        response.headers.update({**CORS_HEADERS, "Access-Control-Allow-Origin": request.headers["Origin"]})
+    return response
+
+
+def _is_allowed_origin() -> bool:
+    if not request.origin or request.blueprint not in ("api", "openapi"):
+        return False
+    return bool({"*", request.origin.lower()} & set(service().settings.cors_origins))

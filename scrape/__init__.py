@@ -1,0 +1,1 @@
+"""From a URL to its images, their tags and a tally."""

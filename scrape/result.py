@@ -1,0 +1,47 @@
+"""What a scrape found, as the page, the API and the command all give it."""
+
+import csv
+import io
+from collections import Counter
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from tagwell.model import Tag
+from tagwell.model.textfile import as_text_cell
+from tagwell.scrape.find import Skipped
+
+TOP = 3
+
+
+@dataclass(frozen=True)
+class Tagged:
+    url: str
+    tags: list[Tag]  # those at or over their thresholds, best first
+
+
+@dataclass(frozen=True)
+class Result:
+    images: list[Tagged]  # in the page's order
+    skipped: list[Skipped]
+    top: int  # how many of each image's best tags the tally counts
+    left: int  # images that were not reached, by the deadline or the limit
+    message: str
+
+    @property
+    def tally(self) -> list[tuple[str, int]]:
+        counts = Counter(tag.name for image in self.images for tag in image.tags[: self.top])
+        return sorted(counts.items(), key=lambda row: (-row[1], row[0]))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "images": [{"url": image.url, "tags": [tag.to_json() for tag in image.tags]} for image in self.images],
+            "skipped": [asdict(skipped) for skipped in self.skipped],
+            "tally": [{"name": name, "count": count} for name, count in self.tally],
+            "left": self.left,
+            "message": self.message,
+        }
+
+    def tally_csv(self) -> str:
+        text = io.StringIO()
+        csv.writer(text).writerows([("tag", "count"), *((as_text_cell(name), count) for name, count in self.tally)])
+        return text.getvalue()
