@@ -1,7 +1,5 @@
 """What a page shows of one photo. Its pictures are data URLs, so nothing of an upload stays on the server."""
 
-import base64
-import io
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +7,7 @@ from PIL import Image
 
 from tagwell.model.features import Features
 from tagwell.model.head import Head, Tag
+from tagwell.model.previews import data_url, preview
 
 PREVIEW_SIDE = 800
 SHADE_SIDE = 48  # the browser scales it up smoothly
@@ -30,21 +29,14 @@ class Card:
 def make_card(name: str, picture: Image.Image, features: Features, head: Head, side: int = PREVIEW_SIDE) -> Card:
     passed = head.tags(features)
     tags = passed or [tag for tag in head.tags(features, top=GUESSES) if tag.score >= LEAST_GUESS]
-    preview = picture.copy()
-    preview.thumbnail((side, side))
-    shades = [_shade(head.where(features, tag.name), preview) for tag in tags[:MOST_SHADES]] + [""] * len(tags)
-    return Card(name, _data_url(preview, "jpeg"), tuple(zip(tags, shades, strict=False)), unsure=not passed)
+    shown = preview(picture, side)
+    shades = [_shade(head.where(features, tag.name), shown) for tag in tags[:MOST_SHADES]] + [""] * len(tags)
+    return Card(name, data_url(shown, "jpeg"), tuple(zip(tags, shades, strict=False)), unsure=not passed)
 
 
-def _shade(strength: np.ndarray, preview: Image.Image) -> str:
+def _shade(strength: np.ndarray, shown: Image.Image) -> str:
     darkness = Image.fromarray((195 * (1 - np.minimum(1.5 * strength, 1))).astype(np.uint8))
-    size = [max(1, round(side * SHADE_SIDE / max(preview.size))) for side in preview.size]
+    size = [max(1, round(side * SHADE_SIDE / max(shown.size))) for side in shown.size]
     shade = Image.new("LA", (size[0], size[1]))
     shade.putalpha(darkness.resize(shade.size, Image.Resampling.BICUBIC))
-    return _data_url(shade, "png")
-
-
-def _data_url(image: Image.Image, kind: str) -> str:
-    buffer = io.BytesIO()
-    image.save(buffer, kind, quality=85)
-    return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    return data_url(shade, "png")

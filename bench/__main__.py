@@ -11,7 +11,7 @@ from bench.accuracy import compare_accuracy
 from bench.memory import compare_memory
 from bench.speed import camera_sized, compare_speed
 from tagwell.model import Settings, Tagger
-from tagwell.train.labels import read_labels
+from tagwell.train.data.read import read_dataset
 
 
 @click.command()
@@ -21,11 +21,11 @@ from tagwell.train.labels import read_labels
 def main(data: tuple[Path, ...], epochs: int, plain_training: bool) -> None:
     """Each DATA is a folder with train.csv, test.csv and Images. Speed and memory are measured on the first."""
     with tempfile.TemporaryDirectory() as scratch:
-        os.environ.update(TAGWELL_CACHE=scratch, TAGWELL_DEVICE="cpu")
+        os.environ.update(TAGWELL_CACHE=scratch, TAGWELL_HOME=scratch, TAGWELL_DEVICE="cpu")
         settings = Settings.read()
         print(f"{platform.machine()}, {settings.threads} cores")
         models = [compare_accuracy(folder, settings, epochs, plain_training) for folder in data]
-        small = [example.photo for example in read_labels(data[0] / "test.csv").examples[:100]]
+        small = [example.photo for example in read_dataset(data[0] / "test.csv").examples[:100]]
         large = camera_sized(small[:24], Path(scratch))
         compare_speed(Tagger.load(models[0]), {"small photos": small, "12 MP JPEGs": large})
         compare_memory(models[0], small + large)

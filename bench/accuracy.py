@@ -13,8 +13,8 @@ from tagwell.model.checkpoint import Checkpoint
 from tagwell.model.new import new_checkpoint
 from tagwell.model.torch_encoder import TorchEncoder
 from tagwell.model.words.tagfile import TagWords
+from tagwell.train.data.read import read_dataset
 from tagwell.train.evaluate import evaluate
-from tagwell.train.labels import read_labels
 from tagwell.train.metrics import Metrics, measure
 from tagwell.train.trainer import train
 
@@ -23,7 +23,7 @@ FEW = 50
 
 def compare_accuracy(data: Path, settings: Settings, real_epochs: int, with_plain: bool) -> Path:
     """Prints the figures, and gives the checkpoint that was trained on all photos."""
-    training, test = read_labels(data / "train.csv"), read_labels(data / "test.csv")
+    training, test = read_dataset(data / "train.csv"), read_dataset(data / "test.csv")
     print(f"\n{data.name}: {len(training.examples)} photos to train, {len(test.examples)} to test (mAP / micro-F1)")
     models = {name: settings.cache / f"{data.name}-{name}.pth" for name in ("names only", f"first {FEW}", "all")}
 
@@ -33,15 +33,15 @@ def compare_accuracy(data: Path, settings: Settings, real_epochs: int, with_plai
     subprocess.run(command, check=True, capture_output=True)
     seconds = time.perf_counter() - started
     new_checkpoint([TagWords(tag) for tag in training.tags], settings.cache).save(models["names only"])
-    few = training.keeping(list(range(min(FEW, len(training.examples)))), [])
+    few = training.keeping(range(min(FEW, len(training.examples))))
     train(few, settings)[0].save(models[f"first {FEW}"])
 
     # The float reference has a cache of its own, because int8 and float share a space.
     reference = TorchEncoder(Checkpoint.load(models["all"]).backbone, "cpu")
     for name, path in models.items():
         tagger = Tagger.load(path)
-        served = evaluate(tagger, test, settings.cache)
-        in_float = evaluate(Tagger(reference, tagger.head, settings), test, settings.cache / "float")
+        served = evaluate(tagger, test, settings.cache).metrics
+        in_float = evaluate(Tagger(reference, tagger.head, settings), test, settings.cache / "float").metrics
         print(f"  tagwell, {name:<11} {tagger.encoder.precision} {_figures(served)}   float32 {_figures(in_float)}")
     print(f"  tagwell train: {seconds:.0f} s ({cache_state})")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tagwell.cli import models, scrape, serve, tag, training
+from tagwell.cli import models, runs, scrape, serve, tag, training
 from tagwell.cli.terminal import show_log
 from tagwell.model import TagwellError
 
@@ -33,5 +33,15 @@ def main() -> None:
     show_log()
 
 
-for command in (serve.serve, tag.tag, scrape.scrape, models.prepare, models.new, training.train, training.evaluate):
+for command in (
+    serve.serve,
+    tag.tag,
+    scrape.scrape,
+    models.prepare,
+    models.new,
+    training.check,
+    training.train,
+    training.evaluate,
+    runs.runs,
+):
     main.add_command(command)

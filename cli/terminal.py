@@ -43,6 +43,19 @@ def say(text: str) -> None:
     click.echo(printable(text), err=True)
 
 
+def print_table(headings: list[str], rows: list[list[str]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    columns = [
+        Column(text, justify="right" if index else "left", overflow="fold") for index, text in enumerate(headings)
+    ]
+    table = Table(*columns, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(printable, row))
+    Console(markup=False, emoji=False, width=None if sys.stdout.isatty() else 1000).print(table)
+
+
 def track(items: Iterable[Item], total: int, caption: str) -> Iterator[Item]:
     """Show a progress bar on a terminal, and elsewhere a line for every tenth of a long job."""
     if not sys.stderr.isatty():

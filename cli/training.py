@@ -1,23 +1,55 @@
-"""`tagwell train` and `tagwell evaluate`."""
+"""`tagwell check`, `tagwell train` and `tagwell evaluate`."""
 
 import json
-from dataclasses import asdict
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from tagwell.cli import options
-from tagwell.cli.terminal import printable, say, track
+from tagwell.cli.terminal import print_table, printable, say, track
 
 if TYPE_CHECKING:
-    from tagwell.train.metrics import Metrics
+    from tagwell.model import Settings
+    from tagwell.train.report.report import Report
+    from tagwell.train.runs import Run
 
 
 @click.command()
-@options.data
+@options.dataset
+@click.option("--json", "as_json", is_flag=True, help="Print the counts and every problem as JSON.")
+def check(data: Path, images: Path | None, only: list[str], single_label: bool | None, as_json: bool) -> None:
+    """Say what is in a data set, and what is wrong with it.
+
+    DATA is a label file, or a folder with a folder for each class.
+    """
+    from tagwell.model import Settings
+    from tagwell.train.data.check import check
+    from tagwell.train.data.dataset import problem_lines
+    from tagwell.train.data.read import read_dataset
+    from tagwell.train.looking import glance_at
+
+    look = partial(glance_at, settings=Settings.read(), track=track)
+    checked = check(read_dataset(data, images, only, single_label), look, only, single_label)
+    dataset = checked.dataset
+    splits = {split: len(dataset.rows_in(split)) for split in ("train", "valid", "test")}
+    task = "single-label" if checked.single_label else "multi-label"
+    if as_json:
+        problems = [problem.text for problem in dataset.problems]
+        about = {"layout": dataset.layout, "task": task, "splits": splits}
+        print(json.dumps({"photos": len(dataset.examples), "tags": dataset.counts, "problems": problems, **about}))
+        return
+    print_table(["Tag", "Examples"], [[tag, str(count)] for tag, count in dataset.counts.items()])
+    in_splits = ", ".join(f"{count:,} {split}" for split, count in splits.items() if count)
+    print(printable(f"\n{len(dataset.examples):,} usable photos ({in_splits}), {task}. Read as {dataset.layout}."))
+    for line in problem_lines(dataset.problems, most=30) or ["Nothing is wrong."]:
+        print(printable(line))
+
+
+@click.command()
+@options.dataset
 @options.output
-@options.images
 @click.option(
     "--backbone",
     type=click.Choice(["clip-resnet50", "resnet50"]),
@@ -26,59 +58,112 @@ if TYPE_CHECKING:
     help="clip-resnet50 starts from what the tags' names mean. resnet50 knows ImageNet's fine classes.",
 )
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Decides the held-out photos.")
+@click.option("--track", "tracker", type=click.Choice(["wandb"]), help="Also send the settings and figures there.")
+@options.report
 @options.device
-def train(data: Path, output: Path, images: Path | None, backbone: str, seed: int, device: str | None) -> None:
-    """Train a tagger on labelled photos.
+def train(
+    data: Path,
+    images: Path | None,
+    output: Path,
+    tracker: str | None,
+    report_file: Path | None,
+    device: str | None,
+    **choices: Any,
+) -> None:
+    """Train a tagger on labelled photos, and write a report.
 
-    DATA is a CSV file with a column that names the photo, and a 0/1 column for each tag.
+    DATA is a label file, or a folder with a folder for each class.
     """
     from tagwell.model import Settings
-    from tagwell.train.labels import read_labels
+    from tagwell.train import tracking
+    from tagwell.train.data.read import read_dataset
 
     settings = Settings.read(device=device)
-    dataset = read_labels(data, images)
+    if tracker:
+        tracking.require_wandb()
+    dataset = read_dataset(data, images, choices["only"], choices["single_label"])
+    say(f"Read {data} as {dataset.layout}.")
     from tagwell.train import trainer
 
-    checkpoint, validation = trainer.train(dataset, settings, backbone=backbone, seed=seed, track=track)
+    checkpoint, report = trainer.train(dataset, settings, track=track, **choices)
     checkpoint.save(output)
-    _print_metrics(validation, "On held-out photos")
     say(f"Wrote {output}. Try it: tagwell serve --model {output}")
+    _print_summary(report)
+    run = _keep_run("train", report, settings, report_file, data=data, images=images, model=output, **choices)
+    if tracker:
+        tracking.send_to_wandb(run)
 
 
 @click.command()
-@options.data
-@options.images
-@click.option("--json", "as_json", is_flag=True, help="Print the figures as JSON, as fractions of 1.")
+@options.dataset
+@click.option("--json", "as_json", is_flag=True, help="Print the report's figures as JSON, as fractions of 1.")
+@options.report
 @options.model
 @options.device
-def evaluate(data: Path, images: Path | None, as_json: bool, model: str | None, device: str | None) -> None:
-    """Score a model on labelled photos: mAP and F1."""
+def evaluate(
+    data: Path,
+    images: Path | None,
+    as_json: bool,
+    report_file: Path | None,
+    model: str | None,
+    device: str | None,
+    **choices: Any,
+) -> None:
+    """Score a model on labelled photos, and write a report.
+
+    Where DATA has a test split, only that is scored.
+    """
     from tagwell.model import Settings, Tagger
+    from tagwell.train.data.read import read_dataset
     from tagwell.train.evaluate import evaluate
-    from tagwell.train.labels import read_labels
 
     settings = Settings.read(model=model, device=device)
-    dataset = read_labels(data, images)
-    metrics = evaluate(Tagger.from_settings(settings), dataset, settings.cache, track)
+    dataset = read_dataset(data, images, **choices)
+    report = evaluate(Tagger.from_settings(settings), dataset, settings.cache, track=track, **choices)
     if as_json:
-        print(json.dumps(asdict(metrics)))
+        print(json.dumps(report.to_json()))
     else:
-        _print_metrics(metrics, f"On {metrics.photos} photos")
+        _print_summary(report)
+    scored_model = (settings.model or "built-in").partition("?")[0]  # a signed link's query is a secret
+    _keep_run("evaluate", report, settings, report_file, data=data, images=images, model=scored_model, **choices)
 
 
-def _print_metrics(metrics: "Metrics", caption: str) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
+def _keep_run(command: str, report: "Report", settings: "Settings", copy: Path | None, **choices: Any) -> "Run":
+    from tagwell.train.report.page import report_page
+    from tagwell.train.runs import save_run, write_text
 
-    headings = ("Examples", "AP", "Precision", "Recall", "F1", "Threshold")
-    table = Table("Tag", *(Column(heading, justify="right") for heading in headings), box=None, pad_edge=False)
-    for tag in metrics.tags:
-        figures = (tag.average_precision, tag.precision, tag.recall, tag.f1)
-        table.add_row(printable(tag.name), str(tag.examples), *map(_percent, figures), f"{tag.threshold:.2f}")
-    Console(markup=False, emoji=False).print(table)
-    overall = {"mAP": metrics.map, "micro-F1": metrics.micro_f1, "macro-F1": metrics.macro_f1}
-    print(f"\n{caption}:", ", ".join(f"{name} {_percent(figure)}" for name, figure in overall.items()))
+    page = report_page(report, f"{Path(choices['model']).name} on {choices['data'].absolute().name}", settings)
+    made = {
+        name: str(value) if isinstance(value, Path) else value
+        for name, value in choices.items()
+        if value not in (None, [])
+    }
+    if copy:
+        write_text(copy, page)
+    run = save_run(settings.home, command, made, report.to_json(), page)
+    say(f"This is run {run.number}. Its report: {copy or run.page}")
+    return run
 
 
-def _percent(figure: float | None) -> str:
-    return "-" if figure is None else f"{100 * figure:.1f}"
+def _print_summary(report: "Report") -> None:
+    from tagwell.train.metrics import percent
+
+    rows = [
+        [
+            tag.name,
+            str(tag.examples),
+            *map(percent, (tag.average_precision, tag.precision, tag.recall, tag.f1, tag.accuracy)),
+            f"{tag.threshold:.2f}",
+        ]
+        for tag in report.metrics.tags
+    ]
+    print_table(["Tag", "Examples", "AP", "Precision", "Recall", "F1", "Accuracy", "Threshold"], rows)
+    print()
+    for step in report.advice:
+        print(printable(step))
+    for caption, metrics in [("held-out photos", report.validation), (report.scored_on, report.metrics)]:
+        if metrics:
+            figures = {"mAP": metrics.map, "micro-F1": metrics.micro_f1, "macro-F1": metrics.macro_f1}
+            print(
+                f"On {caption}:", ", ".join(f"{name} {percent(figure)}" for name, figure in figures.items()), flush=True
+            )

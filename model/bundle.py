@@ -7,6 +7,7 @@ import json
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ VERSION = 1
 class Bundle:
     head: Head
     encoder: Path
+    training: dict[str, Any]
 
 
 def _folder(cache: Path) -> Path:
@@ -35,8 +37,8 @@ def head_path(cache: Path, key: str) -> Path:
     return _folder(cache) / f"head-{key}.npz"
 
 
-def write_head(path: Path, head: Head, space: str) -> None:
-    about = json.dumps({"tags": head.names, "descriptions": head.descriptions, "space": space})
+def write_head(path: Path, head: Head, space: str, training: dict[str, Any]) -> None:
+    about = json.dumps({"tags": head.names, "descriptions": head.descriptions, "space": space, "training": training})
     np.savez(path, allow_pickle=False, about=np.frombuffer(about.encode(), np.uint8), **head.to_arrays())
 
 
@@ -49,4 +51,4 @@ def find_bundle(cache: Path, key: str) -> Bundle | None:
     except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
         return None
     encoder = encoder_path(cache, about["space"])
-    return Bundle(head, encoder) if encoder.exists() else None
+    return Bundle(head, encoder, about["training"]) if encoder.exists() else None

@@ -48,7 +48,7 @@ def _compile(settings: Settings, key: str | None) -> None:
         raise TagwellError(f"{path} changed while it was being read. Try again.")
     compiled_encoder(checkpoint.backbone, settings)
     with written_whole(bundle.head_path(settings.cache, key)) as draft:
-        bundle.write_head(draft, checkpoint.head, checkpoint.backbone.space)
+        bundle.write_head(draft, checkpoint.head, checkpoint.backbone.space, checkpoint.training)
 
 
 def main(key: str | None = None) -> int:

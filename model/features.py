@@ -4,15 +4,17 @@ import struct
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 
 REGIONS = 16
+SKETCH_SIDE = 16
 BLANK_RANGE = 12  # of 255: a picture whose every channel stays within this shows nothing
 _HEADER = struct.Struct("<3I?")
 
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """About 22 KB with clip-resnet50. Features compare only within one space (see `Backbone.space`)."""
+    """About 23 KB with clip-resnet50. Features compare only within one space (see `Backbone.space`)."""
 
     # float16 (width,): the photo's embedding, then the pooled last map where the backbone has both, each of length 1
     whole: np.ndarray
@@ -20,6 +22,7 @@ class Features:
     regions: np.ndarray
     # uint8 (cells,): the region of each cell of the square map, row by row
     cells: np.ndarray
+    sketch: np.ndarray  # uint8 (SKETCH_SIDE, SKETCH_SIDE, 3): the picture in miniature, by which copies are known
     blank: bool = False  # the network imagines things in a picture of one colour
 
     @classmethod
@@ -30,7 +33,13 @@ class Features:
         regions = np.eye(REGIONS, dtype=np.float32)[region_of_cell].T @ cells  # (REGIONS, embedding)
         regions *= 127 / np.maximum(np.abs(regions).max(axis=1, keepdims=True), 1e-12)
         blank = all(np.ptp(pixels[..., channel]) < BLANK_RANGE for channel in range(3))
-        return cls(whole.astype("<f2"), regions.round().astype(np.int8), region_of_cell.astype(np.uint8), blank)
+        return cls(
+            whole.astype("<f2"),
+            regions.round().astype(np.int8),
+            region_of_cell.astype(np.uint8),
+            sketch_of(pixels),
+            blank,
+        )
 
     @property
     def embedding(self) -> np.ndarray:
@@ -38,16 +47,25 @@ class Features:
 
     def to_bytes(self) -> bytes:
         header = _HEADER.pack(len(self.whole), self.regions.shape[1], len(self.cells), self.blank)
-        return header + self.whole.tobytes() + self.regions.tobytes() + self.cells.tobytes()
+        return header + self.whole.tobytes() + self.regions.tobytes() + self.cells.tobytes() + self.sketch.tobytes()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Features":
         width, embedding, cells, blank = _HEADER.unpack_from(data)
         layout = np.dtype(
-            [("whole", "<f2", (width,)), ("regions", "i1", (REGIONS, embedding)), ("cells", "u1", (cells,))]
+            [
+                ("whole", "<f2", (width,)),
+                ("regions", "i1", (REGIONS, embedding)),
+                ("cells", "u1", (cells,)),
+                ("sketch", "u1", (SKETCH_SIDE, SKETCH_SIDE, 3)),
+            ]
         )
         record = np.frombuffer(data, layout, offset=_HEADER.size)[0]
-        return cls(record["whole"], record["regions"], record["cells"], blank)
+        return cls(record["whole"], record["regions"], record["cells"], record["sketch"], blank)
+
+
+def sketch_of(pixels: np.ndarray) -> np.ndarray:
+    return np.asarray(Image.fromarray(pixels).resize((SKETCH_SIDE, SKETCH_SIDE), Image.Resampling.BOX))
 
 
 def _merge_cells(cells: np.ndarray) -> np.ndarray:

@@ -22,6 +22,7 @@ class Settings(BaseSettings):
     model: str | None = None  # a path, or an https URL
     device: Device = "auto"
     cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("tagwell", appauthor=False))
+    home: Path = Field(default_factory=lambda: platformdirs.user_data_path("tagwell", appauthor=False))
     threads: PositiveInt = Field(default_factory=lambda: max(1, min(usable_cores(), usable_memory() // (256 * MB))))
 
     max_photo_mb: PositiveInt = 64
@@ -47,7 +48,7 @@ class Settings(BaseSettings):
     photos_per_minute: NonNegativeInt = 300
     scrapes_per_minute: NonNegativeInt = 10
 
-    @field_validator("model", "cache", "ca_bundle", mode="before")
+    @field_validator("model", "cache", "home", "ca_bundle", mode="before")
     @classmethod
     def _expand_home(cls, path: str | Path | None) -> str | None:
         return os.path.expanduser(path) if path else None  # noqa: PTH111 (a Path would mangle a URL)

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from PIL import Image
 
@@ -20,9 +21,12 @@ from tagwell.model.settings import Device, Settings
 class Tagger:
     """Load it once. It is safe to share between threads."""
 
-    def __init__(self, encoder: Encoder, head: Head, settings: Settings) -> None:
+    def __init__(
+        self, encoder: Encoder, head: Head, settings: Settings, training: dict[str, Any] | None = None
+    ) -> None:
         self.encoder = encoder
         self.head = head
+        self.training = training or {}  # as in the checkpoint
         self.decoder = Decoder(settings)
         self._threads = settings.threads
         self._turns = threading.Semaphore(settings.threads)  # more photos at once would only take more memory
@@ -39,9 +43,9 @@ class Tagger:
             from tagwell.model.torch_encoder import TorchEncoder
 
             checkpoint = Checkpoint.load(prepare_checkpoint(settings))
-            return cls(TorchEncoder(checkpoint.backbone, "cuda"), checkpoint.head, settings)
+            return cls(TorchEncoder(checkpoint.backbone, "cuda"), checkpoint.head, settings, checkpoint.training)
         bundle = prepare_bundle(settings)
-        return cls(OnnxEncoder(bundle.encoder, settings.threads), bundle.head, settings)
+        return cls(OnnxEncoder(bundle.encoder, settings.threads), bundle.head, settings, bundle.training)
 
     def tag(self, photo: Source, *, top: int | None = None, every: bool = False) -> list[Tag]:
         """Best first: the tags at or over their thresholds, or else the `top` best, or `every` one.

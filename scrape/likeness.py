@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from tagwell.model.features import Features, unit
+from tagwell.model.previews import preview
 
 SIDE = 24
 LEAST_COSINE = 0.7  # a quick first test, which nearly all pairs of different pictures fail
@@ -19,9 +20,7 @@ class Likeness:
 
     @classmethod
     def of(cls, picture: Image.Image, features: Features) -> "Likeness":
-        thumbnail = picture.copy()
-        thumbnail.thumbnail((5 * SIDE, 5 * SIDE))
-        return cls(unit(features.embedding), thumbnail)
+        return cls(unit(features.embedding), preview(picture, 5 * SIDE))
 
     def matches(self, other: "Likeness") -> bool:
         if self.embedding @ other.embedding < LEAST_COSINE:

@@ -30,6 +30,7 @@ def cache(tmp_path_factory):
         for name in [name for name in os.environ if name.startswith("TAGWELL_")]:
             patch.delenv(name)
         patch.setenv("TAGWELL_CACHE", str(folder))
+        patch.setenv("TAGWELL_HOME", str(folder / "home"))
         patch.setenv("TAGWELL_DEVICE", "cpu")
         patch.setenv("no_proxy", "127.0.0.1,localhost")
         yield folder

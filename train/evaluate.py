@@ -1,34 +1,51 @@
 """Scoring a model on labelled photos."""
 
 import logging
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from tagwell.model import Tagger, TagwellError
-from tagwell.train.dataset import Dataset
-from tagwell.train.encode import encode_dataset
-from tagwell.train.feature_cache import FeatureCache, Track, quietly
-from tagwell.train.metrics import Metrics, measure
+from tagwell.model.head import Head
+from tagwell.train.data.check import Checked, check
+from tagwell.train.data.dataset import Dataset, problem_lines, sample
+from tagwell.train.data.read import picking
+from tagwell.train.looking import FeatureCache, Track, quietly
+from tagwell.train.report.findings import Scored
+from tagwell.train.report.report import Report, make_report
 
 log = logging.getLogger(__name__)
 
 
-def evaluate(tagger: Tagger, dataset: Dataset, cache_folder: Path, track: Track = quietly) -> Metrics:
-    """Scores the tags that the model and the data set share, in whatever letter case."""
-    head = tagger.head
-    in_model = {name.casefold(): index for index, name in enumerate(head.names)}
-    shared = {column: in_model[tag.casefold()] for column, tag in enumerate(dataset.tags) if tag.casefold() in in_model}
-    if not shared:
-        raise TagwellError(
-            f"The model has none of these tags: {', '.join(dataset.tags[:10])}. Give the right one with --model."
-        )
-    if absent := [tag for column, tag in enumerate(dataset.tags) if column not in shared]:
-        log.warning("The model has no tag for these, so they are not scored: %s", ", ".join(absent))
+def evaluate(
+    tagger: Tagger,
+    dataset: Dataset,
+    cache_folder: Path,
+    *,
+    only: Sequence[str] = (),
+    single_label: bool | None = None,
+    track: Track = quietly,
+) -> Report:
+    """Scores the tags that the model and the data share, in whatever letter case, on the test split if there is one."""
+    known = {name.casefold() for name in tagger.head.names}
+    wanted = (picking(dataset, only) if only else dataset).tags
+    if not (shared := [tag for tag in wanted if tag.casefold() in known]):
+        raise TagwellError(f"The model has none of these tags: {sample(wanted, 10)}. Give the right one with --model.")
+    if absent := [tag for tag in wanted if tag.casefold() not in known]:
+        log.warning("The model has no tag for these, so they are not scored: %s", sample(absent, 20))
 
-    cache = FeatureCache(tagger, cache_folder)
-    dataset, keys = encode_dataset(dataset, cache, track)
-    indexes = list(shared.values())
-    scores = np.stack([head.scores(features)[indexes] for features in cache.read(keys)])
-    names = [head.names[index] for index in indexes]
-    return measure(names, scores, head.thresholds[indexes], dataset.labels[:, list(shared)])
+    splits = {"test photos": dataset.rows_in("test"), "validation photos": dataset.rows_in("valid")}
+    kind, rows = next(((kind, rows) for kind, rows in splits.items() if rows), ("photos", dataset.rows_in("train")))
+    cache = FeatureCache(tagger, cache_folder, track)
+    checked = check(dataset.keeping(rows), cache.look, shared, single_label)
+    for line in problem_lines(checked.dataset.problems):
+        log.warning("%s", line)
+    return make_report(checked, score(tagger.head, checked, range(len(checked.keys)), cache), kind, tagger.training)
+
+
+def score(head: Head, checked: Checked, rows: Sequence[int], cache: FeatureCache) -> Scored:
+    index_of = {name.casefold(): index for index, name in enumerate(head.names)}
+    indexes = [index_of[tag.casefold()] for tag in checked.dataset.tags]
+    scores = np.stack([head.scores(features)[indexes] for features in cache.read(checked.keys[row] for row in rows)])
+    return Scored(checked.dataset.keeping(rows), scores, head.thresholds[indexes])

@@ -3,11 +3,12 @@
 They share matrix products and nothing else. Each takes its own steps, so no fit depends on the others in the batch.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import expit
 
+TRUST_PENALTY = 10.0
 TOLERANCE = 1e-4  # on the loss that one more step would gain
 MAX_STEPS = 40
 MAX_INNER_STEPS = 60
@@ -20,7 +21,11 @@ class Regressions:
     inputs: np.ndarray  # float32 (photos, width), centred
     priors: np.ndarray  # float32 (fits, photos), as logits
     targets: np.ndarray  # bool (fits, photos)
-    counted: np.ndarray  # bool (fits, photos): the labels that a fit may see
+    counts: np.ndarray  # float32 (fits, photos): how much each label counts, and 0 for one that a fit may not see
+    bias_penalty: float
+
+    def only(self, fits: np.ndarray) -> "Regressions":
+        return replace(self, priors=self.priors[fits], targets=self.targets[fits], counts=self.counts[fits])
 
     def logits(self, parameters: np.ndarray) -> np.ndarray:
         """(fits, photos)"""
@@ -30,15 +35,17 @@ class Regressions:
         """(fits, photos), also for labels that are not counted."""
         return np.logaddexp(0, np.where(self.targets, -logits, logits))
 
-    def solve(self, penalties: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
-        """Minimise each fit's summed loss plus its penalties, (fits, width + 2), times its squared parameters."""
+    def solve(self, on_weights: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
+        """Minimise each fit's summed loss plus penalties on its squared parameters. `on_weights` is (fits,)."""
+        penalties = np.repeat(on_weights.astype(np.float32)[:, None], self.inputs.shape[1] + 2, axis=1)
+        penalties[:, -2:] = self.bias_penalty, TRUST_PENALTY
         parameters = np.zeros_like(penalties) if start is None else start.copy()
         logits = self.logits(parameters)
         moving = np.ones(len(parameters), bool)
         for _ in range(MAX_STEPS):
             chance = expit(logits)
-            gradient = self._backward((chance - self.targets) * self.counted) + 2 * penalties * parameters
-            step = self._newton_step(gradient * moving[:, None], chance * (1 - chance) * self.counted, penalties)
+            gradient = self._backward((chance - self.targets) * self.counts) + 2 * penalties * parameters
+            step = self._newton_step(gradient * moving[:, None], chance * (1 - chance) * self.counts, penalties)
             gain = -_dot(gradient, step)
             change = self._forward(step)
 
@@ -78,7 +85,7 @@ class Regressions:
         return step
 
     def _objective(self, logits: np.ndarray, parameters: np.ndarray, penalties: np.ndarray) -> np.ndarray:
-        loss = self.losses(logits).sum(axis=1, keepdims=True, where=self.counted, dtype=np.float64)
+        loss = (self.losses(logits) * self.counts).sum(axis=1, keepdims=True, dtype=np.float64)
         return loss + _dot(penalties * parameters, parameters)
 
     def _forward(self, parameters: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from click.testing import CliRunner
 
 from tagwell.cli import main
 from tagwell.model import Tagger
-from tagwell.train.labels import read_labels
+from tagwell.train.data.read import read_dataset
 
 from pictures import BLUE, GREEN, RED, saved, speckled
 from toy import colour_tagger
@@ -50,7 +50,7 @@ def test_the_csv_holds_no_formula_and_train_reads_it_back(run, tmp_path):
     result = run("=1+1.png", "trip/1.jpg", "--csv")
     assert (result.exit_code, result.stdout) == (0, "path,Red,'=Green,Blue\n'=1+1.png,0,1,0\ntrip/1.jpg,1,0,0\n")
     (tmp_path / "tags.csv").write_text(result.stdout)
-    dataset = read_labels(tmp_path / "tags.csv")
+    dataset = read_dataset(tmp_path / "tags.csv")
     assert dataset.tags == ("Red", "=Green", "Blue")
     assert [example.photo.name for example in dataset.examples] == ["=1+1.png", "1.jpg"]
 

@@ -7,7 +7,7 @@ from tagwell.model.features import REGIONS, Features, unit
 def some_features(seed=0):
     random = np.random.default_rng(seed)
     cells = random.normal(size=(49, 8))
-    return Features.from_network(random.integers(0, 255, (8, 8, 3)), random.normal(size=24), cells), cells
+    return Features.from_network(random.integers(0, 255, (8, 8, 3), np.uint8), random.normal(size=24), cells), cells
 
 
 def test_regions_are_those_of_wards_clustering():
@@ -20,5 +20,5 @@ def test_regions_are_those_of_wards_clustering():
 def test_features_come_back_from_storage_unchanged():
     features, _ = some_features()
     restored = Features.from_bytes(features.to_bytes())
-    for part in ("whole", "regions", "cells", "blank"):
+    for part in ("whole", "regions", "cells", "sketch", "blank"):
         assert np.array_equal(getattr(restored, part), getattr(features, part))

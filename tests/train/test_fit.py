@@ -6,11 +6,13 @@ from sklearn.linear_model import LogisticRegression
 
 from tagwell.model.features import Features
 from tagwell.model.prior import CALIBRATION, Prior
-from tagwell.train import fit
-from tagwell.train.dataset import NO, UNKNOWN
+from tagwell.train import validation
+from tagwell.train.data.dataset import NO, UNKNOWN
 from tagwell.train.fit import fit_head
 from tagwell.train.logistic import Regressions
 from tagwell.train.metrics import measure
+from tagwell.train.thresholds import choose_thresholds
+from tagwell.train.validation import deal_folds
 
 from toy import plain_head
 
@@ -23,7 +25,8 @@ def photos(count, seed=0):
     wholes = random.normal(0, 0.3, (count, WIDTH))
     regions = random.integers(-127, 127, (count, 16, WIDTH), dtype=np.int8)
     features = [
-        Features(whole.astype("f2"), part, np.arange(49) % 16) for whole, part in zip(wholes, regions, strict=True)
+        Features(whole.astype("f2"), part, np.arange(49) % 16, None)
+        for whole, part in zip(wholes, regions, strict=True)
     ]
     return features, (wholes[:, :3] > 0.2).astype(np.int8)
 
@@ -44,25 +47,24 @@ def test_the_solver_finds_what_scikit_learn_finds():
     random = np.random.default_rng(0)
     inputs = random.normal(size=(200, 5)).astype(np.float32)
     targets = inputs[:, 0] + random.normal(size=200) > 0.5
-    regressions = Regressions(inputs, np.zeros((1, 200), np.float32), targets[None], np.ones((1, 200), bool))
-    parameters = regressions.solve(np.array([[0.5] * 5 + [1e-6, 1]], np.float32))[0]
+    regressions = Regressions(
+        inputs, np.zeros((1, 200), np.float32), targets[None], np.ones((1, 200), np.float32), 1e-6
+    )
+    parameters = regressions.solve(np.array([0.5]))[0]
     expected = LogisticRegression(C=1, tol=1e-8).fit(inputs, targets)
     assert parameters[:6] == pytest.approx([*expected.coef_[0], *expected.intercept_], abs=1e-3)
 
 
 @pytest.mark.parametrize("with_prior", [False, True])
-@pytest.mark.parametrize("many", [10_000, 100], ids=["cross-validation", "one split"])
-def test_a_head_learns_its_labels_even_under_misleading_names(with_prior, many, monkeypatch):
-    monkeypatch.setattr(fit, "MANY_PHOTOS", many)
+def test_a_head_learns_its_labels_even_under_misleading_names(with_prior):
     result = fit_head(start(with_prior=with_prior), *photos(400))
     features, labels = photos(300, seed=1)
     assert measure("abc", scores(result.head, features), result.head.thresholds, labels).micro_f1 > 0.85
-    assert np.isnan(result.held_out).mean() == (0.85 if many == 100 else 0)
 
 
 def test_held_out_scores_have_not_seen_their_labels():
     random = np.random.default_rng(0)
-    features = [Features(whole, np.zeros((16, 1)), np.zeros(49)) for whole in random.normal(0, 0.3, (120, 500))]
+    features = [Features(whole, np.zeros((16, 1)), np.zeros(49), None) for whole in random.normal(0, 0.3, (120, 500))]
     labels = random.integers(0, 2, (120, 1))
     result = fit_head(plain_head("a", np.zeros((1, 500))), features, labels)
     assert measure("a", scores(result.head, features), result.head.thresholds, labels).map > 0.95
@@ -105,3 +107,29 @@ def test_very_few_photos_give_no_nan(count):
     labels[0] = 1
     head = fit_head(start(with_prior=True), features, labels).head
     assert all(np.isfinite(array).all() for array in head.to_arrays().values())
+
+
+def test_folds_share_out_a_tags_examples_and_keep_copies_and_the_given_split_together():
+    targets, groups, given = np.arange(100)[None] < 16, np.arange(100) // 2, np.arange(100) >= 90
+    folds = deal_folds(targets, groups, given, seed=0)[0]
+    assert np.array_equal(folds[::2], folds[1::2])
+    assert np.array_equal(folds == 0, given)
+    assert np.bincount(folds[:16]).tolist() == [0, 4, 4, 4, 4]
+
+
+def test_a_rare_tag_is_weighted_where_that_helps_and_its_scores_stay_probabilities(monkeypatch):
+    monkeypatch.setattr(validation, "PENALTIES", (0.4,))  # too strong for so few examples, which weighting makes up for
+    (features, labels), (others, _) = photos(1000), photos(4000, seed=1)
+    labels[:, 0] = [photo.whole[0] > 0.55 for photo in features]
+    result = fit_head(start(), features, labels)
+    assert (result.tags["a"].example_weight > 3, result.tags["b"].example_weight) == (True, 1)
+    assert scores(result.head, others)[:, 0].mean() == pytest.approx(labels[:, 0].mean(), rel=0.2)
+
+
+def test_a_threshold_leans_toward_the_common_one_where_examples_are_few():
+    logits = np.tile(np.linspace(-6, 6, 4000), (5, 1))
+    labels = (logits > np.array([[-1], [-1], [-1], [1], [1]])).astype(np.int8)
+    labels[4, np.arange(4000) % 400 > 0] = UNKNOWN
+    common, _, _, many, few = choose_thresholds(logits, labels)
+    assert many > 0.6
+    assert abs(few - common) < 0.6

@@ -10,6 +10,9 @@ from tagwell.model import TagwellError
 from tagwell.model.folders import find_files, has_photo_suffix
 from tagwell.model.textfile import from_text_cell
 
+# This file works on paths as text: pathlib takes several times as long over 200,000 of them.
+# ruff: noqa: PTH113, PTH118, PTH122
+
 
 class Locator:
     """Looks in `images`. By default that is the Images folder beside the label file, or else the file's own."""
@@ -18,41 +21,42 @@ class Locator:
         beside = label_file.parent
         named_images = (path for path in beside.iterdir() if path.name.lower() == "images" and path.is_dir())
         self.folder = images or next(named_images, beside)
-        self._bases = [self.folder] if images else [self.folder, beside, Path()]
+        self._bases = list(dict.fromkeys(map(str, [images] if images else [self.folder, beside, "."])))
 
-    def find(self, photo_id: str) -> list[Path]:
+    def find(self, photo_id: str) -> list[str]:
         """All the photos that fit best: none, one, or several where the id is ambiguous."""
         written = from_text_cell(photo_id).replace("\\", "/")
         for base in self._bases:
-            if os.path.isfile(base / written):  # noqa: PTH113 (Path.is_file raises on a name that is too long)
-                return [base / written]
+            if os.path.isfile(path := os.path.join(base, written)):
+                return [path]
+        by_path, by_ending, by_number = self._indexes
         key = _folded(written).removeprefix("./")
-        for index in self._indexes:
-            if paths := index.get(key):
-                exact = [path for path in paths if os.path.splitext(path)[0].endswith(written)]  # noqa: PTH122
-                return [Path(path) for path in exact or paths]
-        return []
+        paths = by_path.get(key) or by_ending.get(key) or by_number.get(key)
+        if not paths and (key.startswith("/") or key[1:3] == ":/"):  # a full path, from where the photos once were
+            endings = (key.split("/", start)[-1] for start in range(1, key.count("/") + 1))
+            paths = next(filter(None, map(by_path.get, endings)), None)
+        return [path for path in paths or [] if os.path.splitext(path)[0].endswith(written)] or paths or []
 
     def find_one(self, photo_id: str, place: str) -> Path | None:
         match self.find(photo_id):
             case [first, second, *_]:
                 raise TagwellError(f"{place} fits both {first} and {second}. Write its folder and extension in full.")
             case [photo]:
-                return photo
+                return Path(photo)
         return None
 
     @cached_property
     def _indexes(self) -> tuple[dict[str, list[str]], ...]:
         """From the strictest reading of an id to the loosest."""
         by_path, by_ending, by_number = (defaultdict[str, list[str]](list) for _ in range(3))
-        root = str(self.folder.absolute())
-        for path in filter(has_photo_suffix, find_files(str(self.folder))):
-            relative = _folded(Path(path).relative_to(self.folder).as_posix())
+        root, root_name = os.path.join(self.folder, ""), _folded(self.folder.absolute().name)
+        for path in filter(has_photo_suffix, find_files(root)):
+            relative = _folded(path.removeprefix(root).replace(os.sep, "/"))
             for spelling in (relative, relative.rpartition(".")[0]):
                 by_path[spelling].append(path)
-                parts = [_folded(Path(root).name), *spelling.split("/")]
-                for start in range(len(parts)):
-                    by_ending["/".join(parts[start:])].append(path)
+                parts = spelling.split("/")
+                for ending in (f"{root_name}/{spelling}", *("/".join(parts[start:]) for start in range(1, len(parts)))):
+                    by_ending[ending].append(path)
                 if parts[-1].isdecimal():  # a spreadsheet turns 007 into 7
                     by_number[parts[-1].lstrip("0") or "0"].append(path)
         return by_path, by_ending, by_number

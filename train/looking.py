@@ -1,0 +1,95 @@
+"""The two ways to look at a data set's photos for `check`: decoding alone, or encoding into the cache."""
+
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+from tagwell.model import PhotoError, Settings, Tagger, TagwellError
+from tagwell.model.backbones import BACKBONES, DEFAULT_BACKBONE
+from tagwell.model.decode import Decoder, open_photo
+from tagwell.model.encoding import to_pixels
+from tagwell.model.features import Features, sketch_of
+from tagwell.model.files import content_hash
+from tagwell.train.data.check import Glance
+
+# Shows progress: takes the items, their count and a caption, and gives the items back.
+Track = Callable[[Iterable[Any], int, str], Iterable[Any]]
+
+
+def quietly(items: Iterable[Any], total: int, caption: str) -> Iterable[Any]:
+    return items
+
+
+def glance_at(photos: Sequence[Path], settings: Settings, track: Track = quietly) -> list[Glance | PhotoError]:
+    decoder, size = Decoder(settings), BACKBONES[DEFAULT_BACKBONE].preprocessing.size
+
+    def glance(photo: Path) -> Glance | PhotoError:
+        try:
+            sketch = sketch_of(to_pixels(decoder.decode(photo), size))
+        except PhotoError as error:
+            return PhotoError(*error.args)  # without its traceback, which holds the half-read picture
+        return Glance(content_hash(photo), sketch)
+
+    with ThreadPoolExecutor(settings.threads) as pool:
+        return list(track(pool.map(glance, photos), len(photos), "Checking photos"))
+
+
+class FeatureCache:
+    """Features kept on disk by the photo's content, so that a photo is encoded once."""
+
+    def __init__(self, tagger: Tagger, cache: Path, track: Track = quietly) -> None:
+        self._tagger, self._track = tagger, track
+        self._path = cache / "features" / f"{tagger.encoder.space}.sqlite"
+
+    def look(self, photos: Sequence[Path]) -> list[Glance | PhotoError]:
+        keys = [_key(photo) for photo in photos]
+        outcomes: dict[str, Glance | PhotoError] = {}
+        with closing(self._connect()) as database:
+            new = {}
+            for key, photo in zip(keys, photos, strict=True):
+                if isinstance(key, str) and (features := _stored(database, key)):
+                    outcomes[key] = Glance(key, features.sketch.copy())
+                elif isinstance(key, str):
+                    new[key] = photo
+            results = self._track(self._tagger.features_many(new.values()), len(new), "Encoding photos") if new else []
+            for key, result in zip(new, results, strict=True):
+                if isinstance(result, Features):
+                    database.execute("INSERT OR IGNORE INTO features VALUES (?, ?)", [key, result.to_bytes()])
+                outcomes[key] = Glance(key, result.sketch) if isinstance(result, Features) else result
+        return [outcomes[key] if isinstance(key, str) else key for key in keys]
+
+    def read(self, keys: Iterable[str]) -> Iterator[Features]:
+        with closing(self._connect()) as database:
+            for key in keys:
+                if not (features := _stored(database, key)):
+                    raise TagwellError(f"The cache {self._path} was emptied during the work. Start it again.")
+                yield features
+
+    def _connect(self) -> sqlite3.Connection:
+        self._path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            # Each photo is committed by itself, so an interrupted run keeps what it has done.
+            database = sqlite3.connect(self._path, timeout=60, isolation_level=None)
+            database.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                "CREATE TABLE IF NOT EXISTS features (key TEXT PRIMARY KEY, data BLOB NOT NULL)"
+            )
+        except sqlite3.DatabaseError as error:
+            raise TagwellError(f"The cache {self._path} cannot be used: {error}. It is safe to delete.") from error
+        return database
+
+
+def _stored(database: sqlite3.Connection, key: str) -> Features | None:
+    row = database.execute("SELECT data FROM features WHERE key = ?", [key]).fetchone()
+    return row and Features.from_bytes(row[0])
+
+
+def _key(photo: Path) -> str | PhotoError:
+    try:
+        with open_photo(photo):
+            return content_hash(photo)
+    except PhotoError as error:
+        return error

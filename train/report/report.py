@@ -1,0 +1,88 @@
+"""A report's figures, which the page, the JSON and the terminal all show."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import precision_recall_curve
+
+from tagwell.train.data.check import FEW_EXAMPLES, Checked
+from tagwell.train.data.dataset import UNKNOWN, YES, Problem, sample
+from tagwell.train.metrics import Metrics
+from tagwell.train.report import findings
+from tagwell.train.report.findings import Comparison, Disagreement, Scored, Want
+
+RECALLS = np.linspace(0, 1, 21)
+WEAK = 0.6  # average precision
+
+
+@dataclass(frozen=True)
+class Report:
+    scored_on: str  # in words, such as "1,255 test photos"
+    metrics: Metrics
+    validation: Metrics | None  # on held-out photos, where `metrics` is on a test split
+    history: list[dict[str, float]]
+    curves: dict[str, list[float]]  # each tag's precision at `RECALLS`
+    gallery: list[Comparison]
+    mistakes: list[Disagreement]
+    suspects: list[Disagreement]
+    wants: list[Want]
+    problems: tuple[Problem, ...]
+    fingerprint: str
+
+    @property
+    def advice(self) -> list[str]:
+        """What to do next, the most useful first."""
+        lost = sum(problem.kind in ("Missing photos", "Broken photos") for problem in self.problems)
+        weak = [
+            tag.name
+            for tag in self.metrics.tags
+            if tag.examples >= FEW_EXAMPLES and (tag.average_precision or 1) < WEAK
+        ]
+        steps = [
+            lost and f"Find or mend the missing and broken photos: {lost} in all.",
+            self.suspects
+            and f"Look over the labels that are probably wrong. The report has the likeliest {len(self.suspects)}.",
+            self.wants and f"Add examples of {sample([want.tag for want in self.wants[:5]])}. They would gain most.",
+            weak and f"See whether {sample(weak)} were labelled by one rule throughout. They rank photos poorly.",
+        ]
+        return [step for step in steps if isinstance(step, str)]
+
+    def to_json(self) -> dict[str, Any]:
+        figures = asdict(self)
+        return {
+            **figures.pop("metrics"),
+            **figures,
+            "problems": [problem.text for problem in self.problems],
+            "advice": self.advice,
+        }
+
+
+def make_report(
+    checked: Checked,
+    scored: Scored,
+    kind: str,
+    training: dict[str, Any],
+    held_out: Scored | None = None,
+    validation: Metrics | None = None,
+) -> Report:
+    """Labels are suspected among the `held_out` photos, or else among the `scored` ones."""
+    metrics = scored.measure()
+    curves = {}
+    for tag, labels, scores in zip(metrics.tags, scored.dataset.labels.T, scored.scores.T, strict=True):
+        if tag.average_precision is not None:
+            precision, recall, _ = precision_recall_curve(labels[labels != UNKNOWN] == YES, scores[labels != UNKNOWN])
+            curves[tag.name] = [round(float(precision[:-1][recall[:-1] >= least].max()), 3) for least in RECALLS]
+    return Report(
+        scored_on=f"{metrics.photos:,} {kind}",
+        metrics=metrics,
+        validation=validation,
+        history=findings.history(training),
+        curves=curves,
+        gallery=findings.gallery(scored),
+        mistakes=findings.mistakes(scored),
+        suspects=findings.suspects(held_out or scored),
+        wants=findings.wants(training),
+        problems=checked.dataset.problems,
+        fingerprint=checked.fingerprint,
+    )
