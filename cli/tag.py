@@ -80,7 +80,7 @@ def _write_json(photo: str, tags: "list[Tag]") -> None:
 
 
 def _csv_writer(names: tuple[str, ...]) -> "Callable[[str, list[Tag]], None]":
-    from tagwell.model.textfile import as_text_cell
+    from tagwell.model.spreadsheet import as_text_cell
 
     def write_row(cells: list[str]) -> None:
         csv.writer(sys.stdout, lineterminator="\n").writerow(map(as_text_cell, cells))

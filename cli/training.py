@@ -42,7 +42,8 @@ def check(data: Path, images: Path | None, only: list[str], single_label: bool |
         return
     print_table(["Tag", "Examples"], [[tag, str(count)] for tag, count in dataset.counts.items()])
     in_splits = ", ".join(f"{count:,} {split}" for split, count in splits.items() if count)
-    print(printable(f"\n{len(dataset.examples):,} usable photos ({in_splits}), {task}. Read as {dataset.layout}."))
+    print()
+    print(printable(f"{len(dataset.examples):,} usable photos ({in_splits}), {task}. Read as {dataset.layout}."))
     for line in problem_lines(dataset.problems, most=30) or ["Nothing is wrong."]:
         print(printable(line))
 

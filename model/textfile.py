@@ -1,26 +1,15 @@
-"""The text files that users save, and open in spreadsheets."""
+"""Reading the text files that users save."""
 
 from pathlib import Path
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from tagwell.model.errors import TagwellError
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-
 
 def read_text(path: Path) -> str:
-    text = charset_normalizer.from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1).best()
-    if text is None:
+    """By its byte order mark, or else as UTF-8, or else as Windows-1252. A statistical guess misreads short files."""
+    text = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    if text.count("\0") > len(text) / 100 + 1:
         raise TagwellError(f"{path} is not a text file. Save it as UTF-8 text or CSV.")
-    return str(text)
-
-
-def as_text_cell(text: str) -> str:
-    """Put an apostrophe before what a spreadsheet would run as a formula."""
-    return f"'{text}" if text.lstrip("'").startswith(FORMULA_STARTS) else text
-
-
-def from_text_cell(cell: str) -> str:
-    """Undo `as_text_cell`."""
-    return cell[1:] if cell.startswith("'") and cell.lstrip("'").startswith(FORMULA_STARTS) else cell
+    return text.replace("\0", "")

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from tagwell.model import Tag
-from tagwell.model.textfile import as_text_cell
+from tagwell.model.spreadsheet import as_text_cell
 from tagwell.scrape.find import Skipped
 
 TOP = 3

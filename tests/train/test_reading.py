@@ -70,7 +70,7 @@ LAYOUTS = {
     "list by bar": listed("|".join),
     "list by space": listed(" ".join),
     "python list": listed(str),
-    "mixed case list": listed(",".join).replace('f,"Beach', 'f,"beach'),
+    "mixed case list": listed(",".join).replace('f,"Beach', 'f,"beach.'),
     "numbered columns": "id,Tag 1,Tag 2,Tag 3\n"
     + "".join(f"{name},{','.join(sorted(tags))}\n" for name, tags in TRUTH.items()),
     "pairs": "path,tag\n" + PAIRS,
@@ -116,6 +116,11 @@ def assert_is_truth(dataset):
 def test_every_layout_gives_the_same_labels(folder, layout, encoding):
     text = LAYOUTS[layout]
     assert_is_truth(read(folder, text.replace("E\u0300", "È") if encoding == "cp1252" else text, encoding))
+
+
+@pytest.mark.parametrize("tag", ["截诫鲸愧", "Пляж", "Þórsmörk", "🏖"])
+def test_a_little_utf_8_among_plain_text_is_not_taken_for_another_encoding(folder, tag):
+    assert tag in read(folder, CLEAN.replace("Café", tag * 3).replace("Crète-2", "d").replace("None", tag)).tags
 
 
 def test_a_workbook_gives_the_same_labels(folder):

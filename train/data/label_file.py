@@ -1,5 +1,6 @@
 """Reading a label file: which column names the photo, which layout the rest has, and where the photos are."""
 
+import io
 import json
 import re
 from collections.abc import Sequence
@@ -127,7 +128,7 @@ def _list_columns(table: Table, columns: list[int]) -> list[int]:
 def _json_lines(path: Path) -> tuple[list[str], list[str], Labels]:
     """As `tagwell tag --json` writes them."""
     ids, places, rows, problems = [], [], [], []
-    for number, line in enumerate(read_text(path).split("\n"), start=1):
+    for number, line in enumerate(io.StringIO(read_text(path), newline=None), start=1):
         if not line.strip():
             continue
         try:
@@ -136,7 +137,7 @@ def _json_lines(path: Path) -> tuple[list[str], list[str], Labels]:
             if "error" in entry:
                 problems.append(Problem("Broken photos", f"{place} was not tagged: {entry['error']}. It is left out."))
                 continue
-            rows.append([str(tag["name"] if isinstance(tag, dict) else tag) for tag in list.__iter__(entry["tags"])])
+            rows.append(_tag_names(entry["tags"]))
         except (ValueError, KeyError, TypeError, RecursionError):
             raise TagwellError(
                 f'{path.name}, line {number} is not of the form {{"path": ..., "tags": [...]}}.'
@@ -150,6 +151,15 @@ def _json_lines(path: Path) -> tuple[list[str], list[str], Labels]:
             "Run `tagwell tag --json` without those, or use --csv."
         )
     return ids, places, Labels(tags, labels, "JSON Lines", problems=tuple(problems))
+
+
+def _tag_names(tags: object) -> list[str]:
+    if not isinstance(tags, list):
+        raise TypeError
+    names = [tag["name"] if isinstance(tag, dict) else tag for tag in tags]
+    if not all(isinstance(name, str) for name in names):
+        raise TypeError
+    return names
 
 
 def _located(

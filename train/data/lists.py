@@ -2,6 +2,7 @@
 
 import ast
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -28,7 +29,8 @@ def python_list(cell: str) -> tuple[list[str], bool]:
     if not cell or PLAIN_LIST.fullmatch(cell):
         return [item[1:-1] for item in re.findall(_QUOTED, cell)], True
     with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-        return [str(item) for item in list.__iter__(ast.literal_eval(cell))], True
+        if isinstance(items := ast.literal_eval(cell), list):
+            return [str(item) for item in items], True
     return [
         item.strip("'\" \N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}")
         for item in cell.strip("[]").split(",")
@@ -42,14 +44,18 @@ def holds_python_lists(cells: Sequence[str]) -> bool:
 def from_names(rows: Sequence[Sequence[str]], origin: str) -> tuple[tuple[str, ...], np.ndarray]:
     """The tags in name order, each in its most frequent spelling, and the labels. A tag that is not listed is a no."""
     spellings = Counter(name for row in rows for name in row)
-    tags = {tidy(name).casefold(): tidy(name) for name, _ in reversed(spellings.most_common()) if tidy(name)}
+    tags = {_key(name): tidy(name) for name, _ in reversed(spellings.most_common()) if _key(name)}
     check_tag_count(len(tags), origin)
     column_of = {key: column for column, key in enumerate(sorted(tags))}
-    columns = {name: column_of[tidy(name).casefold()] for name in spellings if tidy(name)}
+    columns = {name: column_of[_key(name)] for name in spellings if _key(name)}
     labels = np.zeros((len(rows), len(tags)), np.int8)
     for row, names in enumerate(rows):
         labels[row, [columns[name] for name in names if name in columns]] = YES
     return tuple(tags[key] for key in column_of), labels
+
+
+def _key(name: str) -> str:
+    return tidy(unicodedata.normalize("NFKC", name)).casefold().rstrip(".")
 
 
 def read_lists(table: Table, columns: list[int], ids: Sequence[str], single_label: bool | None) -> Labels:

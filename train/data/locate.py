@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tagwell.model import TagwellError
 from tagwell.model.folders import find_files, has_photo_suffix
-from tagwell.model.textfile import from_text_cell
+from tagwell.model.spreadsheet import from_text_cell
 
 # This file works on paths as text: pathlib takes several times as long over 200,000 of them.
 # ruff: noqa: PTH113, PTH118, PTH122

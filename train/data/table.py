@@ -14,7 +14,8 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from tagwell.model import TagwellError
-from tagwell.model.textfile import from_text_cell, read_text
+from tagwell.model.spreadsheet import from_text_cell
+from tagwell.model.textfile import read_text
 from tagwell.model.words.tagfile import tidy
 
 SEPARATORS = "\t;,|"
