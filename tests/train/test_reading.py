@@ -48,6 +48,7 @@ LAYOUTS = {
     "yes and no": columns("Yes", "NO"),
     "true and false": columns("TRUE", "False"),
     "decimals": columns("1,0", "0,0", ";"),
+    "exponents": columns("1.000e+00", "0.000e+00"),
     "marks": columns("x", ""),
     "ones alone": columns("1", ""),
     "semicolons": "sep=;\n" + columns(separator=";"),

@@ -1,6 +1,5 @@
 """The layout with a column for each tag."""
 
-import re
 from collections import Counter
 
 import numpy as np
@@ -9,15 +8,19 @@ from tagwell.model import TagwellError
 from tagwell.train.data.dataset import NO, UNKNOWN, YES, Labels, Problem
 from tagwell.train.data.table import Table
 
+MINUS = "\N{MINUS SIGN}"
 MARKS = ("x", "✓", "✔")
 ANSWERS = {
-    **dict.fromkeys(["1", "+1", "yes", "y", "true", *MARKS], YES),
+    **dict.fromkeys(["1", "yes", "y", "true", *MARKS], YES),
     **dict.fromkeys(["0", "-1", "no", "n", "false"], NO),
 }
 
 
 def spelling(cell: str) -> str:
-    return re.sub(r"[.,]0+$", "", cell.lower()).replace("\N{MINUS SIGN}", "-")
+    try:
+        return f"{float(cell.replace(',', '.').replace(MINUS, '-')) + 0:g}"  # 1.0, 1,0 and NumPy's 1.0e+00 are all 1
+    except ValueError:
+        return cell.lower()
 
 
 def answer_columns(table: Table, candidates: list[int]) -> list[int]:
