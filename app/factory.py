@@ -7,7 +7,7 @@ from werkzeug.middleware.proxy_fix import ProxyFix
 
 from tagwell.app import api, errors, manual, openapi, scrape, security, upload
 from tagwell.app.admission import Admission
-from tagwell.app.incoming import limit_stalling
+from tagwell.app.incoming import SpoolingRequest, limit_stalling
 from tagwell.app.service import Service
 from tagwell.model import Settings, Tagger
 from tagwell.model.certificates import tls_context
@@ -33,7 +33,12 @@ def create_app(settings: Settings | None = None, tagger: Tagger | None = None) -
         static_folder=str(ROOT / "static"),
         instance_path=str(ROOT / "instance"),  # never used, but Flask cannot work it out for a namespace package
     )
-    app.config["MAX_CONTENT_LENGTH"] = settings.max_request_mb * MB
+    app.request_class = SpoolingRequest
+    app.config.update(
+        MAX_CONTENT_LENGTH=settings.max_request_mb * MB,
+        MAX_FORM_PARTS=settings.max_files + 10,
+        MAX_FORM_MEMORY_SIZE=128 * 1024,
+    )
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     app.extensions["tagwell"] = Service(settings, tagger or Tagger.from_settings(settings), Admission(settings))
     app.before_request(limit_stalling)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import IO, Any
 
-from flask import Response, request
+from flask import Request, Response, request
 from marshmallow import Schema, ValidationError
 from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
@@ -21,6 +21,12 @@ HOW_TO_SEND = 'Send it as the multipart field "file", as the body of the request
 MOST_TEXT = 64 * 1024  # bytes of JSON, or of a form's other fields
 STALL_SECONDS = 20
 DISCARD_SECONDS = 3
+
+
+class SpoolingRequest(Request):
+    def _get_file_stream(self, *_: Any, **__: Any) -> IO[bytes]:
+        """Werkzeug would keep up to 500 KB of each file in memory, which adds up over a hundred."""
+        return tempfile.SpooledTemporaryFile(16 * 1024)
 
 
 def uploaded_files() -> list[FileStorage]:
@@ -88,7 +94,7 @@ def complaint(problems: Any) -> str:
 
 
 def limit_stalling() -> None:
-    """gunicorn would wait for ever on a client that stops sending, or stops reading."""
+    """gunicorn would wait for ever on a client that stops. cli/worker.py deals with one that only trickles."""
     if connection := request.environ.get("gunicorn.socket"):
         connection.settimeout(STALL_SECONDS)
 

@@ -1,6 +1,7 @@
 """Who may ask, and what a browser may do with the answer."""
 
 import hmac
+import re
 
 from flask import Blueprint, Response, request
 from werkzeug.datastructures import WWWAuthenticate
@@ -10,6 +11,7 @@ from tagwell.app.service import service
 
 blueprint = Blueprint("security", __name__)
 
+LOCAL_NAME = re.compile(r"(([\w.-]+\.)?localhost|[\d.]+|\[[\da-f:]+\])(:\d+)?", re.IGNORECASE)
 OPEN_ENDPOINTS = ("api.healthz", "openapi.spec", "static")
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -25,6 +27,16 @@ CORS_HEADERS = {
     "Access-Control-Expose-Headers": "Retry-After",
     "Access-Control-Max-Age": "600",
 }
+
+
+@blueprint.before_app_request
+def refuse_other_names() -> None:
+    """A site can point its own name at 127.0.0.1, and its pages would then count as ours."""
+    settings = service().settings
+    if settings.public or settings.trusted_proxies or request.remote_addr not in ("127.0.0.1", "::1"):
+        return
+    if not LOCAL_NAME.fullmatch(request.host):
+        raise Forbidden("This server is for its own machine. To reach it by another name, set TAGWELL_PUBLIC=1.")
 
 
 @blueprint.before_app_request

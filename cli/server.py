@@ -12,7 +12,7 @@ THREADS = 32  # well over the places in app/admission.py, so that a thread is fr
 GUNICORN_OPTIONS = {
     # One worker holds one copy of the model. It loads it after the fork, because ONNX Runtime can hang across one.
     "workers": 1,
-    "worker_class": "gthread",
+    "worker_class": "tagwell.cli.worker.Worker",
     "threads": THREADS,
     "timeout": 0,  # with threads this is only a heartbeat, and a first start downloads for as long as it takes
     "graceful_timeout": 25,  # hosts kill 30 s after SIGTERM

@@ -9,7 +9,7 @@ from tagwell.scrape.markup import BACKGROUND_ATTRIBUTES, BACKGROUND_STYLE, Eleme
 
 ENOUGH = 224  # pixels on the shorter side, which is what the network sees
 USUAL_SHAPE = 3 / 2
-MOST_CANDIDATES = 50
+MOST_CANDIDATES = 24
 
 # Where lazy-loading scripts keep the real image.
 LAZY_LINKS = (

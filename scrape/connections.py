@@ -8,6 +8,7 @@ import socket
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import unquote
@@ -21,6 +22,7 @@ from tagwell.model.certificates import tls_context
 from tagwell.scrape.guard import checked_addresses
 
 PER_HOST = 6  # as many as a browser opens
+SILENT_SECONDS = 12  # a host that hangs must not keep a thread from the others until the deadline
 CONNECT_SECONDS = 5  # for each of a host's addresses
 
 
@@ -47,9 +49,11 @@ class Connections:
         if self._settings.proxy:
             target = urllib3.util.parse_url(url)
             port = target.port or (443 if target.scheme == "https" else 80)
-            checked_addresses(target.host or "", port, self._settings.allow_hosts)
+            self._addresses(target.host or "", port)
         options: dict[str, Any] = {"retries": False, "redirect": False, "preload_content": False}
-        response = self._pools.request("GET", url, headers=headers, timeout=seconds, pool_timeout=seconds, **options)
+        response = self._pools.request(
+            "GET", url, headers=headers, timeout=min(seconds, SILENT_SECONDS), pool_timeout=seconds, **options
+        )
         assert isinstance(response.connection, HTTPConnection)
         handle, is_last_use = self._open[response.connection], response.connection.is_closed
         try:
@@ -84,10 +88,17 @@ class Connections:
         }
         return manager
 
+    def _addresses(self, host: str, port: int) -> list[str]:
+        """In a thread that can be left behind, because a look-up takes no timeout."""
+        helper = ThreadPoolExecutor(1)
+        answer = helper.submit(checked_addresses, host, port, self._settings.allow_hosts)
+        helper.shutdown(wait=False)
+        return answer.result(self.seconds_left)
+
     def connect(self, connection: HTTPConnection) -> socket.socket:
         # With a proxy, this is the way to the proxy, which the operator chose. `request` has checked the target.
         host, port = connection.host, connection.port
-        addresses = [host] if self._settings.proxy else checked_addresses(host, port, self._settings.allow_hosts)
+        addresses = [host] if self._settings.proxy else self._addresses(host, port)
         failure: OSError = TimeoutError()
         for address in addresses:
             if not (seconds := self.seconds_left):

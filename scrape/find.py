@@ -1,7 +1,7 @@
 """From a page's HTML to the images that a visitor would see, one URL for each."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from urllib.parse import unquote, urljoin
@@ -14,7 +14,8 @@ from tagwell.scrape.errors import BadUrlError
 from tagwell.scrape.markup import Element, Markup
 from tagwell.scrape.urls import shortened, web_url
 
-MOST_ELEMENTS = 10_000
+MOST_ELEMENTS = 3000  # with the limits on links, this bounds the time and memory that any page can take
+LONGEST_BASE = 2000
 LITTLE_TEXT = 500  # characters. A page with scripts and less text than this is a shell that they fill.
 BY_JAVASCRIPT = "This page builds its images with JavaScript, which tagwell does not run. Try an image's own address."
 
@@ -47,7 +48,9 @@ def find_images(page: bytes, url: str | None, content_type: str = "") -> Found:
     markup = Markup()
     elements = [element for element, _ in zip(markup.elements(html), range(MOST_ELEMENTS), strict=False)]
     images = _without_stand_ins([image for image in map(_read, elements) if image])
-    resolve = _resolver(url or markup.canonical or "", markup.base, "utf-8" if encoding.startswith("utf") else encoding)
+    resolve = _resolver(
+        url or (markup.canonical or "")[:LONGEST_BASE], markup.base, "utf-8" if encoding.startswith("utf") else encoding
+    )
 
     urls: dict[str, None] = {}
     skipped: dict[str, str] = {}
@@ -61,11 +64,11 @@ def find_images(page: bytes, url: str | None, content_type: str = "") -> Found:
             continue
         if image.reason:
             skipped[link] = image.reason
-        elif _without_size(link) not in known and not (
+        elif known.isdisjoint([_without_size(link), image.link]) and not (
             image.element.kind == "preview" and _distinct_name(link) in known
         ):
             urls[link] = None
-            known.update(map(_without_size, [link, _distinct_name(link) or link, *_resolved(image.aliases, resolve)]))
+            known.update([_without_size(link), _distinct_name(link) or link, *image.aliases])
 
     shows_images = any(not image.reason and image.element.kind != "preview" for image in images)
     has_empty_frames = any(image.reason == clutter.PLACEHOLDER for image in images)
@@ -97,11 +100,11 @@ def _read(element: Element) -> _Image | None:
 
     link = best(real, element).link
     width, height = shown_size(element) if element.kind == "img" else (None, None)
-    reason = clutter.by_size(width, height)
+    reason = clutter.by_size(width, None if not height and (width or 0) >= 200 else height)  # a script sets that
     if (real_lazy and reason == clutter.PIXEL) or max(one.width or 0 for one in real) >= 600:
         reason = None  # the size is a placeholder's, or only a shape such as 16 by 9
     is_small = not reason and (width or 0) < 200
-    if (is_small and clutter.is_named_as_icon(link)) or re.fullmatch(r"\d\dpx", element.attributes.get("sizes", "")):
+    if is_small and (clutter.is_named_as_icon(link) or re.fullmatch(r"\d\dpx", element.attributes.get("sizes", ""))):
         reason = clutter.ICON
     is_hidden = "hidden" in element.attributes or re.search(r"display\s*:\s*none", element.attributes.get("style", ""))
     if is_hidden and element.kind == "img" and not real_lazy:
@@ -151,16 +154,10 @@ def _distinct_name(link: str) -> str | None:
 
 def _resolver(url: str, base: str | None, encoding: str) -> Callable[[str], str]:
     with suppress(ValueError):  # a browser, too, ignores a <base> that it cannot read
-        url = urljoin(url or "https:", (base or "").strip())
+        url = urljoin(url or "https:", (base or "").strip() if len(base or "") <= LONGEST_BASE else "")
 
     def resolve(link: str) -> str:
         link = link.strip()
         return "data:" + "".join(link[5:].split()) if link[:5].lower() == "data:" else web_url(link, url, encoding)
 
     return resolve
-
-
-def _resolved(links: frozenset[str], resolve: Callable[[str], str]) -> Iterator[str]:
-    for link in links:
-        with suppress(BadUrlError):
-            yield resolve(link)

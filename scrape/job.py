@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Self
+from urllib.parse import urlsplit
 
 from PIL import Image
 from w3lib.url import parse_data_uri
@@ -31,6 +33,14 @@ FETCHERS = 12
 class Seen:
     picture: Image.Image
     features: Features
+
+
+def _taking_turns(urls: list[str]) -> list[tuple[int, str]]:
+    """Each URL with its place, one from each host in turn, so that a slow host does not get every thread."""
+    by_host: dict[str, list[tuple[int, str]]] = {}
+    for place, url in enumerate(urls):
+        by_host.setdefault(urlsplit(url).netloc, []).append((place, url))
+    return [entry for turn in zip_longest(*by_host.values()) for entry in turn if entry]
 
 
 class Scrape:
@@ -64,7 +74,7 @@ class Scrape:
         """
         pool = ThreadPoolExecutor(FETCHERS)
         done: queue.SimpleQueue[tuple[int, Future[Seen | str]]] = queue.SimpleQueue()
-        for place, url in enumerate(self.urls):
+        for place, url in _taking_turns(self.urls):
             pool.submit(self._look_at, url).add_done_callback(lambda work, place=place: done.put((place, work)))  # type: ignore[misc]
         try:
             for _ in self.urls:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from lxml import etree
 
 CHUNK = 64 * 1024
-MOST_SOURCES = 20
+MOST_SOURCES = 8
 UNSEEN_TEXT = ("script", "style", "noscript", "title", "template")
 BACKGROUND_ATTRIBUTES = ("data-bg", "data-bgset", "data-background", "data-background-image", "data-bg-src", "data-src")
 BACKGROUND_STYLE = re.compile(r"(?:^|;)\s*background(?:-image)?\s*:", re.IGNORECASE)
@@ -61,6 +61,7 @@ class Markup:
             self._sources.append(attributes)
         elif kind := _kind(tag, attributes):
             sources = tuple(self._sources) if self._inside["picture"] else ()
+            self._sources = []
             self._found.append(Element(kind, attributes, sources, bool(self._inside["noscript"]), self.text_length))
 
     def data(self, text: str) -> None:

@@ -77,9 +77,20 @@ def test_slow_work_fills_only_its_own_places(site, random_checkpoint):
         uploads = []
         for _ in range(PLACES["upload"] + 2):  # two more, which are refused
             upload = stalled.enter_context(socket.create_connection(("127.0.0.1", port)))
-            upload.sendall(b"POST /predict HTTP/1.1\r\nHost: a\r\nContent-Length: 9999\r\n\r\nslow")
+            upload.sendall(b"POST /predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9999\r\n\r\nslow")
             uploads.append(upload)
         wait_until(lambda: select.select(uploads, [], [], 0)[0], 15)
         assert post("/predict", data=bytes(20_000_000)).headers["Retry-After"] == "1"
         assert requests.get(f"{address}/healthz", timeout=20).ok
         site.ending.set()
+
+
+def test_a_client_that_never_finishes_its_headers_is_dropped(random_checkpoint):
+    port = free_port()
+    with (
+        server_process([*TAGWELL, "serve", "--port", str(port), "--model", random_checkpoint], port),
+        ExitStack() as slow,
+    ):
+        for _ in range(THREADS):
+            slow.enter_context(socket.create_connection(("127.0.0.1", port))).sendall(b"POST /predict HTTP/1.1\r\nHo")
+        assert requests.get(f"http://127.0.0.1:{port}/healthz", timeout=90).ok

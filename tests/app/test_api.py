@@ -1,7 +1,9 @@
 import io
+import tracemalloc
 
 import pytest
 from werkzeug import Response
+from werkzeug.test import EnvironBuilder
 
 from pictures import RED, quarters, saved, speckled
 
@@ -109,3 +111,13 @@ def test_a_batch_that_runs_out_of_time_names_the_files_to_send_again(make_app):
 
 def test_the_model_lists_its_tags_and_thresholds(client):
     assert client.get("/api/model").json["tags"][0] == {"name": "Red", "description": "", "threshold": 0.5}
+
+
+def test_a_batch_waits_on_disk_and_not_in_memory(client):
+    body = EnvironBuilder("/predict/batch", method="POST", data={"file": [part(bytes(400_000)) for _ in range(100)]})
+    environ = body.get_environ()
+    tracemalloc.start()
+    results = client.open(environ).json["results"]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (len(results), peak < 10_000_000) == (100, True)

@@ -56,3 +56,10 @@ def test_every_answer_has_a_strict_content_policy(client, path):
     assert headers["Content-Security-Policy"].startswith("default-src 'none'")
     assert "unsafe" not in headers["Content-Security-Policy"]
     assert headers["X-Content-Type-Options"] == "nosniff"
+
+
+def test_a_private_server_answers_only_to_its_own_names(make_app):
+    private, public = make_app().test_client(), make_app(public=True).test_client()
+    names = ["localhost:8000", "127.0.0.1", "[::1]:8000", "rebound.example:8000"]
+    assert [private.get("/", headers={"Host": name}).status_code for name in names] == [200, 200, 200, 403]
+    assert public.get("/", headers={"Host": "photos.example"}).status_code == 200

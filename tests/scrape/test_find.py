@@ -56,6 +56,11 @@ FOUND = {
         ["a/IMG_0001.jpg", "b/IMG_0001.jpg"],
     ),
     "one picture at two sizes": ('<img src="300x300/a.jpg"><img src="600x400/a.jpg">', ["300x300/a.jpg"]),
+    "huge base": (f'<base href="/{"x" * 150_000}/"><img src="a.jpg">', ["a.jpg"]),
+    "sizes that a script sets": (
+        '<img src="a.jpg" sizes="80px" width=800><img src="b.jpg" width=500 height=0>',
+        ["a.jpg", "b.jpg"],
+    ),
     "posters": (
         f'<video poster="a.jpg"></video><video poster="{DOT}" data-poster="b.jpg"></video>',
         ["a.jpg", "b.jpg"],

@@ -1,9 +1,12 @@
 """The resolver and the sockets are stubs here, so even a broken guard would contact nothing."""
 
+import socket
+import threading
+
 import pytest
 
 from tagwell.model import Settings
-from tagwell.scrape.errors import BadUrlError, FetchError, PrivateAddressError
+from tagwell.scrape.errors import BadUrlError, FetchError, PrivateAddressError, TooSlowError
 from tagwell.scrape.fetch import Fetcher
 from tagwell.scrape.job import Scrape
 from tagwell.scrape.urls import typed_url
@@ -110,3 +113,12 @@ def test_an_address_may_be_typed_loosely(typed, url):
 def test_what_is_no_web_address_is_refused(typed):
     with pytest.raises(BadUrlError):
         typed_url(typed)
+
+
+def test_a_look_up_that_hangs_ends_at_the_deadline(network, monkeypatch):
+    released = threading.Event()
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *_, **__: released.wait(60) and [])
+    with pytest.raises(TooSlowError):
+        fetch("slow.example", deadline_seconds=0.2)
+    released.set()
+    assert network.contacted == []

@@ -92,3 +92,8 @@ def test_a_photo_is_encoded_once_until_it_changes_and_the_fingerprint_follows(tm
         assert tagger.encoder.photos_seen == encoded
     assert fingerprints[0] == fingerprints[1]
     assert len(set(fingerprints)) == 3
+
+
+def test_picking_one_class_keeps_the_others_as_noes(tmp_path):
+    result = checked(tmp_path, {"Car/1.png": photo(1), "Dog/2.png": photo(2)}, only=["dog"])
+    assert (result.dataset.tags, result.dataset.labels.tolist()) == (("Dog",), [[0], [1]])

@@ -2,6 +2,7 @@
 
 import json
 from functools import partial
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -64,12 +65,17 @@ LAYOUTS = {
     "windows paths": CLEAN.replace("007", "Images\\007.jpg").replace("b.1", "C:\\Old\\Images\\b.1.JPG"),
     "numbered rows": "".join(f"{number or ''},{line}\n" for number, line in enumerate(CLEAN.splitlines())),
     "attributes beside": with_column(CLEAN, "Attributes", *(f'"{sorted(tags)}"' for tags in TRUTH.values())),
-    "notes beside": with_column(CLEAN, "Notes", "", "blurred", "", "", "no", ""),
+    "notes beside": with_column(CLEAN, "Notes", "", "blurred", "dark", "again", "no", ""),
     "celeba text": "6\n" + columns(" 1", "-1", " ", header=""),
     "list by comma": listed(", ".join),
     "list by semicolon": listed(";".join),
     "list by bar": listed("|".join),
     "list by space": listed(" ".join),
+    "numpy list": listed(lambda tags: str(tags).replace(",", "")),
+    "python tuple": listed(lambda tags: str(tuple(tags))),
+    "list with a constant beside": with_column(listed(",".join).replace("tags", "Things"), "Checked", *["yes"] * 6),
+    "headings over groups": "Photo,Places,Places too,Other,Others\n" + CLEAN,
+    "title as wide as the table": "Holiday,2024\n" + listed(",".join),
     "python list": listed(str),
     "mixed case list": listed(",".join).replace('f,"Beach', 'f,"beach.'),
     "numbered columns": "id,Tag 1,Tag 2,Tag 3\n"
@@ -155,7 +161,7 @@ def test_json_lines_give_the_same_labels_unless_they_list_every_tag(folder):
         read(folder, json_lines(lambda name: TAGS), name="tags.jsonl")
 
 
-@pytest.mark.parametrize("splits", [[""], ["Train", "valid", "test"]])
+@pytest.mark.parametrize("splits", [[""], ["Train", "valid", "test"], ["training_set", "seg_val", "test"]])
 def test_folders_give_the_same_labels(tmp_path, splits):
     for number, (name, tags) in enumerate(TRUTH.items()):
         for tag in tags:
@@ -242,6 +248,12 @@ def test_lists_that_do_not_parse_are_named_by_row(folder):
         ("id,tags,checked\n007,beach,1\nd,town,0\n", "name your tags with --only"),
         ('id,tags\n007,"a, b"\nd,c; d\n', r"commas \(row 2\) and semicolons \(row 3\)"),
         ("id,Beach,split\n007,1,train\nd,0,tset\n", 'row 3 has "tset" for its split'),
+        ("id,Beach,split\n007,1,0\nd,0,1\n", 'row 2 has "0" for its split'),
+        ('id,Beach,Notes\n007,1,\nd,0,"big one\ne,1,\nf,0,\n', "row 3 has a quote that is not closed"),
+        ('id,tags\n007,"[0, 1, 0]"\nd,"[1, 0, 0]"\n', "lists of 0s and 1s"),
+        ('id,class\n007,"tench, Tinca tinca"\nd,goldfish\n', "could be one tag or several"),
+        ("id,label\n007,red wine\nd,white wine\ne,wine\nf,red rose\nb.1,white rose\n", "could be one tag or several"),
+        ("id,tags\n007,cat dog\nd,bird fish\ne,tree\n", "could be one tag or several"),
     ],
 )
 def test_a_file_that_cannot_be_read_for_sure_says_why(folder, text, message):
@@ -253,6 +265,48 @@ def test_two_photos_that_fit_one_id_stop_the_reading(folder):
     (folder / "Images" / "007.png").touch()
     with pytest.raises(TagwellError, match=r'row 2: "007" fits both .*007.jpg and .*007.png'):
         read(folder, CLEAN)
+
+
+def test_row_numbers_are_not_taken_for_ids(tmp_path):
+    for number, content in enumerate(PHOTOS.values()):
+        (tmp_path / f"{number}.jpg").write_bytes(content)
+    for header, suffix in [(",poster", ""), ("Id,poster", ".jpg"), ("Id,file", "")]:
+        rows = "".join(f"{row},{5 - row}{suffix},{int(row == 0)}\n" for row in range(6))
+        assert labels_of(read(tmp_path, f"{header},Beach\n{rows}"))["5"] == {"Beach"}
+    with pytest.raises(TagwellError, match="name different photos"):
+        read(tmp_path, f"Id,poster,Beach\n{rows}")
+
+
+def test_a_photo_in_the_current_folder_does_not_stand_in_for_the_datas_own(folder, tmp_path_factory, monkeypatch):
+    monkeypatch.chdir(tmp_path_factory.mktemp("elsewhere"))
+    Path("D.jpg").write_bytes(PHOTOS["f"])
+    assert_is_truth(read(folder, CLEAN.replace("\nd,", "\nD.jpg,")))
+
+
+def test_numbers_for_classes_are_not_yes_and_no(folder):
+    assert read(folder, "id,label\n007,0\nd,0\ne,1\nf,1\nb.1,2\n").counts == {"0": 2, "1": 2, "2": 1}
+
+
+def test_lists_are_still_parted_where_a_photo_has_two_rows(folder):
+    dataset = read(folder, listed(",".join) + 'f,"Beach,None"\n')
+    assert (sorted(dataset.tags), dataset.problems[0].kind) == (TAGS, "Conflicting rows")
+
+
+def test_tags_that_only_a_column_left_aside_has_are_named(folder):
+    dataset = read(folder, with_column(CLEAN, "Tags", '"beach,sunset"', *[""] * 5))
+    assert dataset.problems[0].text.endswith("It names tags that have no column: sunset.")
+
+
+def test_a_rare_tag_survives_a_slip(folder):
+    assert read(folder, with_column(columns("x", ""), "Tram", "x", "x?", *[""] * 4)).counts["Tram"] == 1
+
+
+def test_a_label_file_beside_folders_that_could_be_classes_stops_the_reading(folder):
+    (folder / "2020").mkdir()
+    (folder / "Images" / "f.jpg").rename(folder / "2020" / "f.jpg")
+    (folder / "labels.csv").write_text(CLEAN, "utf-8")
+    with pytest.raises(TagwellError, match="Give the label file"):
+        checked(folder)
 
 
 def test_a_misspelt_tag_gets_a_suggestion(folder):

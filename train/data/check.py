@@ -9,8 +9,7 @@ import numpy as np
 
 from tagwell.model import PhotoError, TagwellError
 from tagwell.train.data.copies import group_copies
-from tagwell.train.data.dataset import NO, UNKNOWN, YES, Dataset, Problem, sample
-from tagwell.train.data.label_file import MOST_BAD
+from tagwell.train.data.dataset import MOST_BAD, NO, UNKNOWN, YES, Dataset, Problem, sample
 from tagwell.train.data.read import picking
 
 FEW_EXAMPLES = 10
@@ -50,14 +49,12 @@ def check(dataset: Dataset, look: Look, only: Sequence[str] = (), single_label: 
 
     dataset = _without_broken(dataset, seen)
     # Copies in two folders are one photo with two labels. Under two names in a table they stay two rows.
-    in_folders = dataset.layout.startswith("a folder")
-    same = [(glances[one.photo].key if in_folders else one.photo, one.split) for one in dataset.examples]
+    same = [(glances[one.photo].key if dataset.from_folders else one.photo, one.split) for one in dataset.examples]
     dataset = _merged(dataset, _rows_by(same))
     dataset, single_label = _with_task_settled(dataset, single_label)
     if only:
-        dataset = picking(dataset, only)
-        if single_label:
-            dataset = dataset.keeping(np.flatnonzero((dataset.labels == YES).any(axis=1)).tolist())
+        dataset = picking(dataset, only)  # the photos of other classes stay, as noes
+        single_label &= bool((dataset.labels == YES).any(axis=1).all())
     if not dataset.examples:
         raise TagwellError("No photo has exactly one tag, so the data is not single-label.")
 
@@ -157,6 +154,10 @@ def _scarce_tags(dataset: Dataset) -> list[Problem]:
     for tag, labels in zip(dataset.tags, dataset.labels.T, strict=True):
         if not len(rows := np.flatnonzero(labels == YES)):
             problems.append(Problem("Tags with no examples", f"{tag} has no examples."))
+        elif NO not in labels:
+            problems.append(
+                Problem("Tags on every photo", f"No photo is without {tag}. Add some, or it is always given.")
+            )
         elif len(rows) < FEW_EXAMPLES:
             places = sample([dataset.examples[row].place for row in rows], 3)
             count = "1 example" if len(rows) == 1 else f"{len(rows)} examples"

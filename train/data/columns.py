@@ -1,15 +1,18 @@
 """The layout with a column for each tag."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
 from tagwell.model import TagwellError
 from tagwell.train.data.dataset import NO, UNKNOWN, YES, Labels, Problem
-from tagwell.train.data.table import Table
+from tagwell.train.data.lists import TAGS_HEADER
+from tagwell.train.data.table import SAMPLE_ROWS, Table
 
 MINUS = "\N{MINUS SIGN}"
 MARKS = ("x", "✓", "✔")
+SHRUGS = ("?", "-", "na", "n/a", "#n/a", "nan", "null", "maybe", "unknown", "unsure")
 ANSWERS = {
     **dict.fromkeys(["1", "yes", "y", "true", *MARKS], YES),
     **dict.fromkeys(["0", "-1", "no", "n", "false"], NO),
@@ -23,14 +26,25 @@ def spelling(cell: str) -> str:
         return cell.lower()
 
 
+def share_of_answers(cells: Sequence[str]) -> float:
+    filled = [cell for cell in cells[:SAMPLE_ROWS] if cell]
+    return sum(spelling(cell) in ANSWERS for cell in filled) / max(1, len(filled))
+
+
+def _holds_answers(header: str, cells: Counter[str]) -> bool:
+    """One slip of the hand does not cost a whole tag. But 0, 1 and 2 are classes, however rare the last is."""
+    answers = sum(count for cell, count in cells.most_common(20) if spelling(cell) in ANSWERS)
+    if not answers:
+        return False
+    odd = Counter({cell: count for cell, count in cells.items() if spelling(cell) not in (*ANSWERS, *SHRUGS)})
+    if odd and (TAGS_HEADER.fullmatch(header) or sum(count for cell, count in odd.items() if cell.isdecimal()) > 2):
+        return False
+    return odd.total() <= max(2, cells.total() / 10) and odd.total() <= answers
+
+
 def answer_columns(table: Table, candidates: list[int]) -> list[int]:
-    """Those that mostly hold answers, so that one slip of the hand does not cost a whole tag."""
     counts = {index: Counter(filter(None, table.columns[index])) for index in candidates}
-    found = [
-        index
-        for index, cells in counts.items()
-        if sum(count for cell, count in cells.most_common(20) if spelling(cell) in ANSWERS) > 0.6 * cells.total()
-    ]
+    found = [index for index, cells in counts.items() if _holds_answers(table.header[index], cells)]
     if unnamed := [index for index in found if not table.header[index] and len(counts[index]) < counts[index].total()]:
         raise TagwellError(f"{table.name}: column {unnamed[0] + 1} has no name. Put each tag's name in the header.")
     found = [index for index in found if table.header[index]]

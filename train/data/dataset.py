@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 YES, NO, UNKNOWN = 1, 0, -1
+MOST_BAD = 0.5  # of the photos. With more missing or broken, the folder must be wrong.
 Split = Literal["train", "valid", "test"]
 
 
@@ -34,6 +35,7 @@ class Dataset:
     # several classes is a conflict if that is rare, and otherwise shows that the classes are tags.
     rows_give: Literal["everything", "a tag", "a class"] = "everything"
     problems: tuple[Problem, ...] = ()
+    from_folders: bool = False
 
     def keeping(self, rows: Sequence[int], problems: Iterable[Problem] = ()) -> "Dataset":
         examples = tuple(self.examples[row] for row in rows)

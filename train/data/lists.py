@@ -21,24 +21,22 @@ TAGS_HEADER = re.compile(
 )
 SEPARATORS = {",": "commas", ";": "semicolons", "|": "bars", "\n": "line breaks"}
 _QUOTED = r"""'[^'\\]*'|"[^"\\]*\""""
-PLAIN_LIST = re.compile(rf"\[\s*(?:(?:{_QUOTED})\s*,\s*)*(?:(?:{_QUOTED})\s*)?\]")
+PLAIN_LIST = re.compile(rf"[\[({{]\s*(?:(?:{_QUOTED})[\s,]*)*[\])}}]")  # also a tuple, a set, or NumPy's without commas
+QUOTES_AND_SPACES = "'\" \N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}"
 
 
 def python_list(cell: str) -> tuple[list[str], bool]:
     """Its items, and whether it parses. If it does not, they are what stands between its commas."""
-    if not cell or PLAIN_LIST.fullmatch(cell):
+    if cell in ("", "set()") or PLAIN_LIST.fullmatch(cell):
         return [item[1:-1] for item in re.findall(_QUOTED, cell)], True
     with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-        if isinstance(items := ast.literal_eval(cell), list):
+        if isinstance(items := ast.literal_eval(cell), list | tuple | set):
             return [str(item) for item in items], True
-    return [
-        item.strip("'\" \N{LEFT SINGLE QUOTATION MARK}\N{RIGHT SINGLE QUOTATION MARK}")
-        for item in cell.strip("[]").split(",")
-    ], False
+    return [item.strip(QUOTES_AND_SPACES) for item in re.split(r",|(?<=\d) +(?=\d)", cell.strip("[](){}"))], False
 
 
 def holds_python_lists(cells: Sequence[str]) -> bool:
-    return sum(cell.startswith("[") for cell in cells) > sum(map(bool, cells)) / 2
+    return sum(cell.startswith(("[", "(", "{")) for cell in cells) > sum(map(bool, cells)) / 2
 
 
 def from_names(rows: Sequence[Sequence[str]], origin: str) -> tuple[tuple[str, ...], np.ndarray]:
@@ -65,15 +63,14 @@ def read_lists(table: Table, columns: list[int], ids: Sequence[str], single_labe
     header, cells = table.header[columns[0]], table.columns[columns[0]]
     if holds_python_lists(cells):
         parsed = {cell: python_list(cell)[0] for cell in set(cells)}
+        if {item.rstrip("0").rstrip(".") for items in parsed.values() for item in items} == {"", "1"}:
+            raise TagwellError(f"{table.name} has lists of 0s and 1s, which name no tags. Give each tag a column.")
         problems = unparsed(table, columns[0], "What stands between their commas is used.")
         return Labels(
             *from_names([parsed[cell] for cell in cells], table.name), "a Python list of tags", problems=problems
         )
 
-    # A photo that stands in several rows, each with another cell, has a tag in each.
-    has_row_for_each_tag = len(set(zip(ids, cells, strict=True))) > 1.05 * len(set(ids))
-    separator = None if has_row_for_each_tag or single_label else _separator(table, header, cells, single_label)
-    if separator:
+    if separator := _separator(table, columns[0], ids, single_label):
         between = SEPARATORS.get(separator, "spaces")
         return Labels(*from_names([cell.split(separator) for cell in cells], table.name), f"tags between {between}")
     names_classes = all(cells) and bool(CLASS_HEADER.fullmatch(header) or not header)
@@ -90,29 +87,41 @@ def unparsed(table: Table, column: int, outcome: str) -> tuple[Problem, ...]:
     return (Problem("Odd cells", text),) if rows else ()
 
 
-def _separator(table: Table, header: str, cells: Sequence[str], single_label: bool | None) -> str | None:
-    first_rows = {mark: next((row for row, cell in enumerate(cells) if mark in cell), None) for mark in SEPARATORS}
-    used = {mark: row for mark, row in first_rows.items() if row is not None}
-    if len(used) > 1:
-        both = " and ".join(f"{SEPARATORS[mark]} (row {table.row_numbers[row]})" for mark, row in used.items())
+def _separator(table: Table, column: int, ids: Sequence[str], single_label: bool | None) -> str | None:
+    """What parts the tags in a cell, or None where each cell is one name."""
+    header, cells = table.header[column], table.columns[column]
+    # A photo that stands in several rows, each with another cell, has one tag in each.
+    has_row_for_each_tag = len(set(zip(ids, cells, strict=True))) > 1.05 * len(set(ids))
+    rows_with = {mark: rows for mark in SEPARATORS if (rows := [row for row, cell in enumerate(cells) if mark in cell])}
+    if has_row_for_each_tag and sum(map(len, rows_with.values())) < len(cells) / 10:
+        return None
+    if len(rows_with) > 1:
+        both = " and ".join(
+            f"{SEPARATORS[mark]} (row {table.row_numbers[rows[0]]})" for mark, rows in rows_with.items()
+        )
         raise TagwellError(f"{table.name}: the tags have {both}, and either could part them. Use one of them alone.")
-    if used:
-        return next(iter(used))
 
-    phrases = Counter(tuple(cell.casefold().split()) for cell in cells)
-    long = {words: count for words, count in phrases.items() if len(words) > 1}
-    if not long:
+    mark = next(iter(rows_with), " ")
+    phrases = Counter(tuple(filter(None, map(str.strip, cell.casefold().split(mark)))) for cell in cells)
+    long = {parts: count for parts, count in phrases.items() if len(parts) > 1}
+    if not long or single_label is False:
+        return mark if long or rows_with else None
+    # Tags mix freely, and some stand alone. The parts of "golden retriever" or "tench, Tinca tinca" stay together.
+    uses = Counter(part for parts in phrases for part in set(parts))
+    mixing = sum(count for parts, count in long.items() if all(uses[part] > 1 for part in parts)) / sum(long.values())
+    is_plural = header.lower().endswith("s") and not CLASS_HEADER.fullmatch(header)
+    if rows_with:
+        if mixing > 0.5 or not (single_label or CLASS_HEADER.fullmatch(header)):
+            return mark
+    elif is_plural and not single_label:
+        if mixing >= 0.8 and any((part,) in phrases for parts in long for part in parts):
+            return mark
+    elif mixing <= 0.5:
         return None
-    # Tags mix freely, and some stand alone. The words of a name such as "golden retriever" stay together.
-    uses = Counter(word for words in phrases for word in set(words))
-    mixing = sum(count for words, count in long.items() if all(uses[word] > 1 for word in words)) / sum(long.values())
-    some_stand_alone = any((word,) in phrases for words in long for word in words)
-    if single_label is False or (mixing >= 0.8 and some_stand_alone):
-        return " "
-    if all(uses[word] == 1 for words in long for word in words) or (mixing <= 0.5 and CLASS_HEADER.fullmatch(header)):
+    if single_label:
         return None
-    row = next(row for row, cell in enumerate(cells) if len(cell.split()) > 1)
+    row = next(row for row, cell in enumerate(cells) if mark in cell)
     raise TagwellError(
-        f'{table.place(row)}: "{cells[row]}" could be one tag or several. Give --multi-label if spaces part the tags, '
-        "or --single-label if each cell is one name."
+        f'{table.place(row)}: "{cells[row]}" could be one tag or several. Give --multi-label if '
+        f"{SEPARATORS.get(mark, 'spaces')} part the tags, or --single-label if each cell is one name."
     )

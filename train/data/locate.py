@@ -21,7 +21,8 @@ class Locator:
         beside = label_file.parent
         named_images = (path for path in beside.iterdir() if path.name.lower() == "images" and path.is_dir())
         self.folder = images or next(named_images, beside)
-        self._bases = list(dict.fromkeys(map(str, [images] if images else [self.folder, beside, "."])))
+        self._tries_current_folder = images is None
+        self._bases = list(dict.fromkeys(map(str, [images] if images else [self.folder, beside])))
 
     def find(self, photo_id: str) -> list[str]:
         """All the photos that fit best: none, one, or several where the id is ambiguous."""
@@ -35,6 +36,8 @@ class Locator:
         if not paths and (key.startswith("/") or key[1:3] == ":/"):  # a full path, from where the photos once were
             endings = (key.split("/", start)[-1] for start in range(1, key.count("/") + 1))
             paths = next(filter(None, map(by_path.get, endings)), None)
+        if not paths and self._tries_current_folder and os.path.isfile(written):  # as `tagwell tag` was given it
+            return [written]
         return [path for path in paths or [] if os.path.splitext(path)[0].endswith(written)] or paths or []
 
     def find_one(self, photo_id: str, place: str) -> Path | None:

@@ -6,15 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from tagwell.model import TagwellError
-from tagwell.model.folders import find_photos
-from tagwell.model.words.tagfile import tidy
-from tagwell.train.data import splits
-from tagwell.train.data.dataset import Dataset, Example, Problem, sample
+from tagwell.train.data.class_folders import read_class_folders
+from tagwell.train.data.dataset import Dataset, sample
 from tagwell.train.data.label_file import read_label_file
-from tagwell.train.data.lists import from_names
+from tagwell.train.data.splits import PARTITION_TABLE
 
 LABEL_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".jsonl")
-NOT_CLASSES = ("@eaDir", "__MACOSX")  # a NAS's previews, and what a Mac adds to a zip
 
 
 def read_dataset(
@@ -44,45 +41,22 @@ def picking(dataset: Dataset, only: Sequence[str]) -> Dataset:
 
 
 def _read_folder(folder: Path, images: Path | None, only: Sequence[str], single_label: bool | None) -> Dataset:
-    unreadable: list[OSError] = []
-    found = (Path(photo).relative_to(folder) for photo in find_photos(str(folder), unreadable.append))
-    photos = [photo for photo in found if not set(photo.parts).intersection(NOT_CLASSES)]
-    tops = {photo.parts[0].lower() for photo in photos if len(photo.parts) > 1}
-    label_files = sorted(
+    label_files = [
         path
-        for path in folder.iterdir()
-        if (path.suffix.lower() in LABEL_SUFFIXES or path.name.startswith("list_attr"))
-        and path.stem != splits.PARTITION_TABLE
-    )
-    # A folder called train is a class, for the vehicle, unless it holds the classes.
-    has_splits = any(len(photo.parts) > 2 and photo.parts[0].lower() in splits.NAMES for photo in photos) and (
-        tops <= splits.NAMES.keys() or len(tops & splits.NAMES.keys()) > 1
-    )
-    if label_files and not has_splits and (len(tops) < 2 or "images" in tops or tops <= splits.NAMES.keys()):
+        for path in sorted(folder.iterdir())
+        if (path.suffix.lower() in LABEL_SUFFIXES or path.name.startswith("list_attr")) and path.stem != PARTITION_TABLE
+    ]
+    names = sample([path.name for path in label_files])
+    try:
+        by_folders = read_class_folders(folder)
+    except TagwellError:
+        if not label_files:
+            raise
         if len(label_files) > 1:
-            raise TagwellError(f"{folder} holds {sample([path.name for path in label_files])}. Give one of those.")
+            raise TagwellError(f"{folder} holds {names}. Give one of those.") from None
         return read_label_file(label_files[0], images, only, single_label)
-    if has_splits and (odd := sorted(tops - splits.NAMES.keys())):
-        raise TagwellError(f"{folder} holds splits, and also {sample(odd)}. Move that into a split, or elsewhere.")
-
-    depth = 1 if has_splits else 0
-    classed = [photo for photo in photos if len(photo.parts) > depth + 1]
-    if len({photo.parts[depth] for photo in classed}) < 2 or (not has_splits and tops <= splits.NAMES.keys()):
+    if label_files and not by_folders.rows_in("valid", "test"):
         raise TagwellError(
-            f"{folder} has neither a label file, nor two or more folders of photos named for their classes."
+            f"{folder} holds {names}, and also folders that could be classes. Give the label file, or move it."
         )
-    tags, labels = from_names([[tidy(photo.parts[depth])] for photo in classed], str(folder))
-    examples = tuple(
-        Example(folder / photo, photo.as_posix(), splits.NAMES[photo.parts[0].lower()] if has_splits else "train")
-        for photo in classed
-    )
-    problems = [
-        Problem("Missing photos", f"{error.filename} cannot be opened: {error.strerror}.") for error in unreadable
-    ]
-    problems += [
-        Problem("Photos without a class", f"{photo.as_posix()} is in no class's folder. It is left out.")
-        for photo in photos
-        if len(photo.parts) <= depth + 1
-    ]
-    aside = f", leaving aside {sample([path.name for path in label_files])}" if label_files else ""
-    return Dataset(tags, examples, labels, f"a folder for each class{aside}", "a class", tuple(problems))
+    return replace(by_folders, layout=by_folders.layout + (f", leaving aside {names}" if label_files else ""))

@@ -15,11 +15,16 @@ NAMES: dict[str, Split] = {
     "valid": "valid",
     "validation": "valid",
     "dev": "valid",
+    "eval": "test",
     "test": "test",
     "testing": "test",
 }
 NUMBERS: dict[str, Split] = {"0": "train", "1": "valid", "2": "test"}
-IS_VALID: dict[str, Split] = {"0": "train", "false": "train", "1": "valid", "true": "valid"}
+FLAGS: dict[str, tuple[Split, Split]] = {  # what a no and a yes mean
+    "is_valid": ("train", "valid"),
+    "is_test": ("train", "test"),
+    "is_train": ("test", "train"),
+}
 HEADER = re.compile(r"split|set|subset|partition|data[ _]?set", re.IGNORECASE)
 PARTITION_TABLE = "list_eval_partition"
 
@@ -27,11 +32,13 @@ PARTITION_TABLE = "list_eval_partition"
 def split_column(table: Table, candidates: list[int]) -> tuple[int, list[Split]] | None:
     for index in candidates:
         header, cells = table.header[index].lower(), table.columns[index]
-        if not HEADER.fullmatch(header) and header != "is_valid" and cells[0].lower() not in NAMES:
+        if not HEADER.fullmatch(header) and header not in FLAGS and cells[0].lower() not in NAMES:
             continue
         values = {cell.lower() for cell in set(cells)} - {""}
-        if header == "is_valid":
-            meanings = IS_VALID
+        if header in FLAGS:
+            meanings = dict(zip(["0", "1", "false", "true", "no", "yes"], FLAGS[header] * 3, strict=True))
+        elif table.header[index] == "split" and values <= {"0", "1"}:
+            meanings = {}  # 1 could be any of the three
         elif HEADER.fullmatch(header) and (header == "partition" or "2" in values or values & NAMES.keys()):
             meanings = NAMES | NUMBERS  # a 0/1 column called Split is a tag, for the town
         elif len(values) > 1 and values <= NAMES.keys():
@@ -51,8 +58,21 @@ def celeba_partition(label_file: Path, ids: Sequence[str]) -> list[Split] | None
     beside = sorted(label_file.parent.glob(f"{PARTITION_TABLE}.*"))
     if not beside:
         return None
-    table = read_tables(beside[0])[0]
-    stems = (photo_id.removesuffix(".jpg") for photo_id in (table.header[0], *table.columns[0]))
-    split_of = dict(zip(stems, (table.header[-1], *table.columns[-1]), strict=True))
-    found = [(NAMES | NUMBERS).get(split_of.get(photo_id.removesuffix(".jpg"), "")) for photo_id in ids]
-    return [split or "train" for split in found] if any(found) else None
+    table = read_tables(beside[0])[0].without_header()
+    split_of = {
+        _stem(photo): (NAMES | NUMBERS).get(cell)
+        for photo, cell in zip(table.columns[0], table.columns[-1], strict=True)
+    }
+    found = [split_of.get(_stem(photo_id)) for photo_id in ids]
+    if any(found) and None in found:
+        raise TagwellError(f'{beside[0].name} gives no split for "{ids[found.index(None)]}". Add it there.')
+    return [split for split in found if split] or None
+
+
+def _stem(photo_id: str) -> str:
+    return photo_id.partition(".")[0].casefold().lstrip("0")
+
+
+def split_of_folder(name: str) -> Split | None:
+    """Of "train", and also of "training_set" and "seg_test"."""
+    return next((NAMES[word] for word in re.findall("[a-z]+", name.lower()) if word in NAMES), None)

@@ -33,6 +33,10 @@ class Table:
     def place(self, row: int) -> str:
         return f"{self.name}, row {self.row_numbers[row]}"
 
+    def with_header_at(self, row: int) -> "Table":
+        header, columns = [tidy(column[row]) for column in self.columns], [column[row + 1 :] for column in self.columns]
+        return Table(self.name, header, columns, self.row_numbers[row + 1 :], self.row_numbers[row])
+
     def without_header(self) -> "Table":
         """For a file whose first row turns out to be data."""
         columns = [(first, *rest) for first, rest in zip(self.header, self.columns, strict=True)]
@@ -48,7 +52,8 @@ def read_tables(path: Path) -> list[Table]:
     text = read_text(path)
     try:
         regularity, separator = max((_regularity(text, separator), separator) for separator in SEPARATORS)
-        return [_under_header(path.name, _reader(text, separator) if regularity[0] > 1 else _spaced(text))]
+        rows = _whole_rows(path.name, text, separator, regularity[1]) if regularity[0] > 1 else _spaced(text)
+        return [_under_header(path.name, rows)]
     except csv.Error as error:
         raise TagwellError(
             f"{path.name} cannot be read as CSV: {error}. Look for a quote that is not closed."
@@ -83,6 +88,14 @@ def _sheets(path: Path) -> list[Table]:
 
 def _reader(text: str, separator: str) -> Iterator[list[str]]:
     return csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+
+
+def _whole_rows(name: str, text: str, separator: str, width: int) -> Iterator[list[str]]:
+    """A quote that is never closed would silently make one cell of the rows below it."""
+    for number, row in enumerate(_reader(text, separator), start=1):
+        if any(line.count(separator) >= width - 1 for line in "".join(row).splitlines()[1:]):
+            raise TagwellError(f"{name}, row {number} has a quote that is not closed, and swallows the rows below it.")
+        yield row
 
 
 def _regularity(text: str, separator: str) -> tuple[int, int]:
