@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import expit
 
 TRUST_PENALTY = 10.0
-TOLERANCE = 1e-4  # on the loss that one more step would gain
+TOLERANCE = 5e-6  # on the loss, for each photo, that the last step gained
 MAX_STEPS = 40
 MAX_INNER_STEPS = 60
 
@@ -41,6 +41,7 @@ class Regressions:
         penalties[:, -2:] = self.bias_penalty, TRUST_PENALTY
         parameters = np.zeros_like(penalties) if start is None else start.copy()
         logits = self.logits(parameters)
+        tolerance = TOLERANCE * len(self.inputs)
         moving = np.ones(len(parameters), bool)
         for _ in range(MAX_STEPS):
             chance = expit(logits)
@@ -53,13 +54,13 @@ class Regressions:
             before = self._objective(logits, parameters, penalties)
             for _ in range(12):
                 after = self._objective(logits + length * change, parameters + length * step, penalties)
-                if not (worse := after > before + TOLERANCE).any():
+                if not (worse := after > before + tolerance).any():
                     break
                 length[worse] /= 2
             parameters += length * step
             logits += length * change
 
-            moving &= gain[:, 0] > TOLERANCE
+            moving &= gain[:, 0] > tolerance
             if not moving.any():
                 break
         return parameters

@@ -1,6 +1,8 @@
 """Reading a label file, and finding its photos."""
 
-from collections.abc import Sequence
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from tagwell.model import TagwellError
@@ -13,6 +15,19 @@ from tagwell.train.data.splits import celeba_partition, split_column
 from tagwell.train.data.table import read_tables
 
 
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """A large table is millions of objects and no cycles. Searching them again and again doubles the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_garbage_collection()
 def read_label_file(path: Path, images: Path | None, only: Sequence[str], single_label: bool | None) -> Dataset:
     """Rows whose photo is missing are left out, and named among the problems."""
     locator = Locator(path, images)

@@ -11,7 +11,7 @@ from tagwell.model.folders import find_files, has_photo_suffix
 from tagwell.model.spreadsheet import from_text_cell
 
 # This file works on paths as text: pathlib takes several times as long over 200,000 of them.
-# ruff: noqa: PTH113, PTH118, PTH122
+# ruff: noqa: PTH113, PTH117, PTH118, PTH122
 
 
 class Locator:
@@ -22,13 +22,13 @@ class Locator:
         named_images = (path for path in beside.iterdir() if path.name.lower() == "images" and path.is_dir())
         self.folder = images or next(named_images, beside)
         self._tries_current_folder = images is None
-        self._bases = list(dict.fromkeys(map(str, [images] if images else [self.folder, beside])))
+        self._bases = [os.path.join(base, "") for base in dict.fromkeys([images] if images else [self.folder, beside])]
 
     def find(self, photo_id: str) -> list[str]:
         """All the photos that fit best: none, one, or several where the id is ambiguous."""
         written = from_text_cell(photo_id).replace("\\", "/")
         for base in self._bases:
-            if os.path.isfile(path := os.path.join(base, written)):
+            if os.path.isfile(path := written if os.path.isabs(written) else base + written):
                 return [path]
         by_path, by_ending, by_number = self._indexes
         key = _folded(written).removeprefix("./")
@@ -38,7 +38,9 @@ class Locator:
             paths = next(filter(None, map(by_path.get, endings)), None)
         if not paths and self._tries_current_folder and os.path.isfile(written):  # as `tagwell tag` was given it
             return [written]
-        return [path for path in paths or [] if os.path.splitext(path)[0].endswith(written)] or paths or []
+        if paths and len(paths) > 1:  # the letter case as written settles it, where it can
+            return [path for path in paths if os.path.splitext(path)[0].endswith(written)] or paths
+        return paths or []
 
     def find_one(self, photo_id: str, place: str) -> Path | None:
         match self.find(photo_id):
