@@ -5,7 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -41,8 +41,9 @@ def slow_gallery(photos: list[Path]) -> Iterator[str]:
                 body = photos[int(self.path[1:])].read_bytes()
             self.send_response_only(200)
             self.send_header("Content-Length", str(len(body)))
-            self.end_headers()
-            self.wfile.write(body)
+            with suppress(ConnectionError):  # the scrape has met its deadline
+                self.end_headers()
+                self.wfile.write(body)
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Gallery) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -70,22 +70,25 @@ def find_images(page: bytes, url: str | None, content_type: str = "") -> Found:
             urls[link] = None
             known.update([_without_size(link), _distinct_name(link) or link, *image.aliases])
 
-    shows_images = any(not image.reason and image.element.kind != "preview" for image in images)
-    has_empty_frames = any(image.reason == clutter.PLACEHOLDER for image in images)
     if len(elements) == MOST_ELEMENTS:
         message = f"Only the first {MOST_ELEMENTS:,} images of this page were looked at."
-    elif markup.has_scripts and not shows_images and (markup.text_length < LITTLE_TEXT or has_empty_frames):
-        message = BY_JAVASCRIPT
-    elif not urls:
-        message = (
-            "This page has no images to tag."
-            + " Any that a browser shows are added by JavaScript." * markup.has_scripts
-        )
     else:
-        message = ""
-    return Found(
-        list(urls), [Skipped(shortened(link), why) for link, why in skipped.items() if link not in urls], message
-    )
+        message = _why_none(images, markup, bool(urls))
+    unused = [Skipped(shortened(link), reason) for link, reason in skipped.items() if link not in urls]
+    return Found(list(urls), unused, message)
+
+
+def _why_none(images: list[_Image], markup: Markup, found_any: bool) -> str:
+    """A page that JavaScript fills may still have a preview for social media, which is not what a visitor sees."""
+    shows_images = any(not image.reason and image.element.kind != "preview" for image in images)
+    has_empty_frames = any(image.reason == clutter.PLACEHOLDER for image in images)
+    if markup.has_scripts and not shows_images and (markup.text_length < LITTLE_TEXT or has_empty_frames):
+        return BY_JAVASCRIPT
+    if found_any:
+        return ""
+    if markup.has_scripts:
+        return "This page has no images to tag. Any that a browser shows are added by JavaScript."
+    return "This page has no images to tag."
 
 
 def _read(element: Element) -> _Image | None:
