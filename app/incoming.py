@@ -18,7 +18,7 @@ from tagwell.app.service import service
 from tagwell.model.settings import MB
 
 HOW_TO_SEND = 'Send it as the multipart field "file", as the body of the request, or as JSON with a "url".'
-MOST_TEXT = 64 * 1024  # bytes of JSON, or of a form's other fields
+MOST_TEXT = 64 * 1024  # bytes of JSON
 STALL_SECONDS = 20
 DISCARD_SECONDS = 3
 

@@ -1,13 +1,13 @@
 """Accuracy on a test split, and the time that training takes."""
 
 import subprocess
-import sys
 import time
 from pathlib import Path
 
 import numpy as np
 
 from bench.plain import PlainRecipe
+from bench.servers import TAGWELL
 from tagwell.model import Settings, Tagger
 from tagwell.model.checkpoint import Checkpoint
 from tagwell.model.new import new_checkpoint
@@ -29,7 +29,7 @@ def compare_accuracy(data: Path, settings: Settings, real_epochs: int, with_plai
 
     cache_state = "model compiled already" if any(settings.cache.glob("*.pth")) else "empty cache, so with compiling"
     started = time.perf_counter()
-    command = [sys.executable, "-m", "tagwell.cli", "train", str(data / "train.csv"), "-o", str(models["all"])]
+    command = [*TAGWELL, "train", str(data / "train.csv"), "-o", str(models["all"])]
     subprocess.run(command, check=True, capture_output=True)
     seconds = time.perf_counter() - started
     new_checkpoint([TagWords(tag) for tag in training.tags], settings.cache).save(models["names only"])

@@ -29,6 +29,13 @@ def to_pixels(picture: Image.Image, size: int) -> np.ndarray:
     return np.asarray(picture.resize((size, size), Image.Resampling.BICUBIC))
 
 
+def pixels_or_error(decoder: Decoder, source: Source, size: int) -> np.ndarray | PhotoError:
+    try:
+        return to_pixels(decoder.decode(source), size)
+    except PhotoError as error:
+        return type(error)(*error.args)  # without its traceback, which holds the half-read picture
+
+
 def encode(encoder: Encoder, pixels: Sequence[np.ndarray]) -> list[Features]:
     if not pixels:
         return []
@@ -40,14 +47,8 @@ def encode_stream(
 ) -> Iterator[Features | PhotoError]:
     """Yield one result for each source, in order. While one thread encodes its batch, the others decode theirs."""
 
-    def decoded(source: Source) -> np.ndarray | PhotoError:
-        try:
-            return to_pixels(decoder.decode(source), encoder.size)
-        except PhotoError as error:
-            return type(error)(*error.args)  # without its traceback, which holds the half-read picture
-
     def work(batch: list[Source]) -> list[Features | PhotoError]:
-        results = [decoded(source) for source in batch]
+        results = [pixels_or_error(decoder, source, encoder.size) for source in batch]
         features = iter(encode(encoder, [result for result in results if isinstance(result, np.ndarray)]))
         return [result if isinstance(result, PhotoError) else next(features) for result in results]
 

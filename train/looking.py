@@ -10,7 +10,7 @@ from typing import Any
 from tagwell.model import PhotoError, Settings, Tagger, TagwellError
 from tagwell.model.backbones import BACKBONES, DEFAULT_BACKBONE
 from tagwell.model.decode import Decoder, open_photo
-from tagwell.model.encoding import to_pixels
+from tagwell.model.encoding import pixels_or_error
 from tagwell.model.features import Features, sketch_of
 from tagwell.model.files import content_hash
 from tagwell.train.data.check import Glance
@@ -27,11 +27,8 @@ def glance_at(photos: Sequence[Path], settings: Settings, track: Track = quietly
     decoder, size = Decoder(settings), BACKBONES[DEFAULT_BACKBONE].preprocessing.size
 
     def glance(photo: Path) -> Glance | PhotoError:
-        try:
-            sketch = sketch_of(to_pixels(decoder.decode(photo), size))
-        except PhotoError as error:
-            return PhotoError(*error.args)  # without its traceback, which holds the half-read picture
-        return Glance(content_hash(photo), sketch)
+        pixels = pixels_or_error(decoder, photo, size)
+        return pixels if isinstance(pixels, PhotoError) else Glance(content_hash(photo), sketch_of(pixels))
 
     with ThreadPoolExecutor(settings.threads) as pool:
         return list(track(pool.map(glance, photos), len(photos), "Checking photos"))

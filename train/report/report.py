@@ -39,14 +39,16 @@ class Report:
             for tag in self.metrics.tags
             if tag.examples >= FEW_EXAMPLES and (tag.average_precision or 1) < WEAK
         ]
-        steps = [
-            lost and f"Find or mend the missing and broken photos: {lost} in all.",
-            self.suspects
-            and f"Look over the labels that are probably wrong. The report has the likeliest {len(self.suspects)}.",
-            self.wants and f"Add examples of {sample([want.tag for want in self.wants[:5]])}. They would gain most.",
-            weak and f"See whether {sample(weak)} were labelled by one rule throughout. They rank photos poorly.",
-        ]
-        return [step for step in steps if isinstance(step, str)]
+        steps = []
+        if lost:
+            steps.append(f"Find or mend the missing and broken photos: {lost} in all.")
+        if count := len(self.suspects):
+            steps.append(f"Look over the labels that are probably wrong. The report has the likeliest {count}.")
+        if self.wants:
+            steps.append(f"Add examples of {sample([want.tag for want in self.wants[:5]])}. They would gain most.")
+        if weak:
+            steps.append(f"See whether {sample(weak)} were labelled by one rule throughout. They rank photos poorly.")
+        return steps
 
     def to_json(self) -> dict[str, Any]:
         figures = asdict(self)
