@@ -84,7 +84,7 @@ def model() -> dict[str, Any]:
         {"name": name, "description": description, "threshold": round(float(threshold), 4)}
         for name, description, threshold in zip(head.names, head.descriptions, head.thresholds, strict=True)
     ]
-    return {"tags": tags, "precision": service().tagger.encoder.precision}
+    return {"task": head.task, "tags": tags, "precision": service().tagger.encoder.precision}
 
 
 @blueprint.get("/healthz")

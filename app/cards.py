@@ -22,16 +22,19 @@ class Card:
     preview: str = ""
     tags: tuple[tuple[Tag, str], ...] = ()  # each with a shade that darkens where the tag was not seen
     unsure: bool = False  # no tag passed its threshold, and these are the best guesses
+    others: tuple[Tag, ...] = ()  # a single-label model's next best classes
     error: str = ""
     counted: int = 0  # how many of its best tags a tally counts
 
 
 def make_card(name: str, picture: Image.Image, features: Features, head: Head, side: int = PREVIEW_SIDE) -> Card:
     passed = head.tags(features)
-    tags = passed or [tag for tag in head.tags(features, top=GUESSES) if tag.score >= LEAST_GUESS]
+    guesses = [tag for tag in head.tags(features, top=GUESSES) if tag.score >= LEAST_GUESS]
+    tags = passed or guesses
     shown = preview(picture, side)
     shades = [_shade(head.where(features, tag.name), shown) for tag in tags[:MOST_SHADES]] + [""] * len(tags)
-    return Card(name, data_url(shown, "jpeg"), tuple(zip(tags, shades, strict=False)), unsure=not passed)
+    others = tuple(tag for tag in guesses[1:] if head.single_label)
+    return Card(name, data_url(shown, "jpeg"), tuple(zip(tags, shades, strict=False)), not passed, others)
 
 
 def _shade(strength: np.ndarray, shown: Image.Image) -> str:

@@ -37,7 +37,9 @@ class Tag(Schema):
 
 
 class Prediction(Schema):
-    tags = List(Nested(Tag), required=True, **_about("Those at or over their thresholds, best first."))
+    tags = List(
+        Nested(Tag), required=True, **_about("Those at or over their thresholds, best first, or the one class.")
+    )
 
 
 class BatchItem(Schema):
@@ -79,6 +81,7 @@ class KnownTag(Schema):
 
 
 class Model(Schema):
+    task = String(required=True, **_about("multi-label, or single-label where each photo gets exactly one tag."))
     tags = List(Nested(KnownTag), required=True)
     precision = String(required=True)
 

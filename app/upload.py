@@ -30,9 +30,7 @@ def tag_photos() -> tuple[str, int]:
 
 
 def _page(cards: list[Card]) -> str:
-    return render_template(
-        "upload.html", cards=cards, tag_names=service().tagger.head.names, settings=service().settings
-    )
+    return render_template("upload.html", cards=cards, head=service().tagger.head, settings=service().settings)
 
 
 def _card(file: FileStorage) -> Card:

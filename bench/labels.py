@@ -37,7 +37,7 @@ def _suspects(dataset: Dataset, settings: Settings, seed: int) -> int:
 
 
 def _calibration(head: Head, test: Checked, cache: FeatureCache) -> None:
-    scored = score(head, test, range(len(test.keys)), cache)
+    scored = score(head, test, cache)
     for low in np.arange(0, 1, 0.2):
         band = (scored.scores >= low) & (scored.scores < low + 0.2)
         right = (scored.dataset.labels[band] == YES).mean()
@@ -46,7 +46,7 @@ def _calibration(head: Head, test: Checked, cache: FeatureCache) -> None:
 
 def _growth(head: Head, training: Checked, cache: FeatureCache) -> None:
     """The larger set repeats the photos, with noise on their features."""
-    random, features = np.random.default_rng(0), list(cache.read(training.keys))
+    random, features = np.random.default_rng(0), list(cache.of(training))
     for times in (1, 10):
         noisy = (replace(one, whole=one.whole + random.normal(0, 0.005, len(one.whole))) for one in features * times)
         groups = np.tile(training.groups, times)

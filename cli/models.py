@@ -1,11 +1,13 @@
-"""`tagwell prepare` and `tagwell new`."""
+"""`tagwell prepare`, `tagwell new` and `tagwell import`."""
 
+import os
 from pathlib import Path
 
 import click
 
 from tagwell.cli import options
 from tagwell.cli.terminal import say
+from tagwell.model.backbones import DEFAULT_BACKBONE
 
 
 @click.command()
@@ -35,17 +37,72 @@ def prepare(model: str | None, device: str | None) -> None:
     type=click.FloatRange(0, 1, min_open=True, max_open=True),
     help="The score from which a tag is given. Raise it for fewer wrong tags.",
 )
+@click.option(
+    "--backbone",
+    metavar="B",
+    default=DEFAULT_BACKBONE,
+    show_default=True,
+    help="siglip2 is more accurate and knows many languages, at several times the cost.",
+)
 @options.output
-def new(tag_list: str | None, tags_file: Path | None, threshold: float | None, output: Path) -> None:
+def new(tag_list: str | None, tags_file: Path | None, threshold: float | None, backbone: str, output: Path) -> None:
     """Make a tagger from tag names alone."""
     if (tag_list is None) == (tags_file is None):
         raise click.UsageError("Give either --tags or --tags-file.")
     from tagwell.model import Settings
-    from tagwell.model.prior import THRESHOLD
     from tagwell.model.words.tagfile import read_tag_file, read_tag_list
 
     tags = read_tag_file(tags_file) if tags_file else read_tag_list(tag_list or "")
     from tagwell.model.new import new_checkpoint
 
-    new_checkpoint(tags, Settings.read().cache, threshold=threshold or THRESHOLD).save(output)
+    new_checkpoint(tags, Settings.read().cache, backbone=backbone, threshold=threshold).save(output)
     say(f"Wrote {output}, with {len(tags)} tags. Try it: tagwell serve --model {output}")
+
+
+@click.command("import")
+@click.argument("plain", metavar="PLAIN.pth", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--tags", "tag_list", metavar='"a,b,c"', help="A name for each output, in order.")
+@click.option(
+    "--labels",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Take the names from the header of the label file that it was trained on.",
+)
+@click.option(
+    "--size", type=click.IntRange(32, 1024), help="The side of its input. Default: 224, or 400 for MultiTag's files."
+)
+@click.option(
+    "--normalize",
+    type=click.Choice(["imagenet", "half", "none"]),
+    help="By ImageNet's mean and deviation, from -1 to 1, or from 0 to 1. Default: imagenet, or none for MultiTag's.",
+)
+@click.option("--single-label", is_flag=True, help="It was trained with a softmax, to give one class.")
+@options.output
+def adopt(
+    plain: Path,
+    tag_list: str | None,
+    labels: Path | None,
+    size: int | None,
+    normalize: str | None,
+    single_label: bool,
+    output: Path,
+) -> None:
+    """Adopt a torchvision ResNet-50 that you have trained."""
+    if tag_list and not labels and os.path.isfile(tag_list):  # noqa: PTH113 (a long list is no valid path)
+        labels, tag_list = Path(tag_list), None
+    if (tag_list is None) == (labels is None):
+        raise click.UsageError("Such a file holds no tag names. Give either --tags or --labels.")
+    if output.exists() and output.samefile(plain):
+        raise click.UsageError("Writing over the original would lose it. Give another name with -o.")
+    from tagwell.model.adopt import adopt, as_trained
+    from tagwell.model.plain import read_plain
+    from tagwell.model.words.tagfile import read_tag_list
+    from tagwell.train.data.header import tag_columns
+
+    names = tag_columns(labels) if labels else [tag.name for tag in read_tag_list(tag_list or "")]
+    found = read_plain(plain)
+    size = size or (400 if found.from_multitag else 224)
+    normalize = normalize or ("none" if found.from_multitag else "imagenet")
+    checkpoint = adopt(found.weights, names, as_trained(size, normalize), single_label)
+    checkpoint.save(output)
+    say(f"Wrote {output}: {checkpoint.head.task}, {len(names)} tags, --size {size}, --normalize {normalize}.")
+    say("The file does not record those. If it was trained otherwise, import it again with the right ones.")

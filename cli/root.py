@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tagwell.cli import models, runs, scrape, serve, tag, training
+from tagwell.cli import export, gather, models, runs, scrape, serve, tag, training
 from tagwell.cli.terminal import show_log
 from tagwell.model import TagwellError
 
@@ -39,6 +39,9 @@ for command in (
     scrape.scrape,
     models.prepare,
     models.new,
+    models.adopt,
+    export.export,
+    gather.gather,
     training.check,
     training.train,
     training.evaluate,

@@ -39,9 +39,10 @@ def runs(numbers: tuple[int, ...], as_json: bool, report_file: Path | None) -> N
                 run.record["finished"][:16].replace("T", " "),
                 run.record["command"],
                 *(Path(run.record["settings"][key]).name for key in ("data", "model")),
-                *(percent(run.record[key]) for key in ("map", "micro_f1")),
+                run.record["settings"].get("backbone", ""),
+                ", ".join(f"{name} {percent(figure)}" for name, figure in list(run.record["headline"].items())[:2]),
             ]
             for run in found
         ]
-        print_table(["Run", "Finished", "Command", "Data", "Model", "mAP", "micro-F1"], rows)
+        print_table(["Run", "Finished", "Command", "Data", "Model", "Backbone", "Score"], rows)
         say(f"Their reports are in {home / 'runs'}. To compare some: tagwell runs 1 2")

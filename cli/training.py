@@ -1,6 +1,8 @@
 """`tagwell check`, `tagwell train` and `tagwell evaluate`."""
 
 import json
+import logging
+import os
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -53,11 +55,11 @@ def check(data: Path, images: Path | None, only: list[str], single_label: bool |
 @options.output
 @click.option(
     "--backbone",
-    type=click.Choice(["clip-resnet50", "resnet50"]),
-    default="clip-resnet50",
-    show_default=True,
-    help="clip-resnet50 starts from what the tags' names mean. resnet50 knows ImageNet's fine classes.",
+    metavar="B",
+    help="clip-resnet50, resnet50, siglip2, small-cnn, any timm name, or auto: the better of the first two. "
+    "Default: auto for single-label data, and otherwise clip-resnet50.",
 )
+@options.tuning
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Decides the held-out photos.")
 @click.option("--track", "tracker", type=click.Choice(["wandb"]), help="Also send the settings and figures there.")
 @options.report
@@ -79,17 +81,25 @@ def train(
     from tagwell.train import tracking
     from tagwell.train.data.read import read_dataset
 
-    settings = Settings.read(device=device)
+    settings, tuning = Settings.read(device=device), options.take_tuning(choices)
+    if "LOCAL_RANK" in os.environ and os.environ.get("RANK", "0") != "0":  # under torchrun, and not its first process
+        if tuning:
+            from tagwell.train.tuning.tune import assist
+
+            logging.getLogger("tagwell").setLevel(logging.ERROR)
+            assist(settings)
+        return
     if tracker:
         tracking.require_wandb()
     dataset = read_dataset(data, images, choices["only"], choices["single_label"])
     say(f"Read {data} as {dataset.layout}.")
     from tagwell.train import trainer
 
-    checkpoint, report = trainer.train(dataset, settings, track=track, **choices)
+    checkpoint, report = trainer.train(dataset, settings, tuning=tuning, track=track, **choices)
     checkpoint.save(output)
     say(f"Wrote {output}. Try it: tagwell serve --model {output}")
     _print_summary(report)
+    choices |= {"backbone": checkpoint.backbone.name, **(report.tuning or {}), "before": None}
     run = _keep_run("train", report, settings, report_file, data=data, images=images, model=output, **choices)
     if tracker:
         tracking.send_to_wandb(run)
@@ -149,22 +159,26 @@ def _keep_run(command: str, report: "Report", settings: "Settings", copy: Path |
 def _print_summary(report: "Report") -> None:
     from tagwell.train.metrics import percent
 
-    rows = [
-        [
-            tag.name,
-            str(tag.examples),
-            *map(percent, (tag.average_precision, tag.precision, tag.recall, tag.f1, tag.accuracy)),
-            f"{tag.threshold:.2f}",
+    if report.metrics.single_label:
+        rows = [
+            [tag.name, str(tag.examples), *map(percent, (tag.precision, tag.recall, tag.f1))]
+            for tag in report.metrics.tags
         ]
-        for tag in report.metrics.tags
-    ]
-    print_table(["Tag", "Examples", "AP", "Precision", "Recall", "F1", "Accuracy", "Threshold"], rows)
+        print_table(["Class", "Photos", "Precision", "Recall", "F1"], rows)
+    else:
+        rows = [
+            [
+                tag.name,
+                str(tag.examples),
+                *map(percent, (tag.average_precision, tag.precision, tag.recall, tag.f1, tag.accuracy)),
+                f"{tag.threshold:.2f}",
+            ]
+            for tag in report.metrics.tags
+        ]
+        print_table(["Tag", "Examples", "AP", "Precision", "Recall", "F1", "Accuracy", "Threshold"], rows)
     print()
     for step in report.advice:
         print(printable(step))
     for caption, metrics in [("held-out photos", report.validation), (report.scored_on, report.metrics)]:
         if metrics:
-            figures = {"mAP": metrics.map, "micro-F1": metrics.micro_f1, "macro-F1": metrics.macro_f1}
-            print(
-                f"On {caption}:", ", ".join(f"{name} {percent(figure)}" for name, figure in figures.items()), flush=True
-            )
+            print(f"On {caption}: {metrics.summary}", flush=True)

@@ -13,6 +13,7 @@ import numpy as np
 
 from tagwell.model import decode
 from tagwell.model.head import Head
+from tagwell.model.settings import Settings
 
 # Raise it when compiling changes, so that caches are made again.
 VERSION = 1
@@ -29,8 +30,8 @@ def _folder(cache: Path) -> Path:
     return cache / f"compiled-{VERSION}.{decode.VERSION}"
 
 
-def encoder_path(cache: Path, space: str) -> Path:
-    return _folder(cache) / f"encoder-{space}.onnx"
+def encoder_path(settings: Settings, space: str) -> Path:
+    return _folder(settings.cache) / f"encoder-{space}-{settings.precision}.onnx"
 
 
 def head_path(cache: Path, key: str) -> Path:
@@ -38,17 +39,17 @@ def head_path(cache: Path, key: str) -> Path:
 
 
 def write_head(path: Path, head: Head, space: str, training: dict[str, Any]) -> None:
-    about = json.dumps({"tags": head.names, "descriptions": head.descriptions, "space": space, "training": training})
+    about = json.dumps(head.about() | {"space": space, "training": training})
     np.savez(path, allow_pickle=False, about=np.frombuffer(about.encode(), np.uint8), **head.to_arrays())
 
 
-def find_bundle(cache: Path, key: str) -> Bundle | None:
+def find_bundle(settings: Settings, key: str) -> Bundle | None:
     """None if a part is missing, or the head is damaged."""
     try:
-        with head_path(cache, key).open("rb") as file, np.load(file) as arrays:
+        with head_path(settings.cache, key).open("rb") as file, np.load(file) as arrays:
             about = json.loads(arrays["about"].tobytes())
-            head = Head.from_arrays(about["tags"], about["descriptions"], arrays)
+            head = Head.from_parts(about, arrays)
     except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
         return None
-    encoder = encoder_path(cache, about["space"])
+    encoder = encoder_path(settings, about["space"])
     return Bundle(head, encoder, about["training"]) if encoder.exists() else None

@@ -7,11 +7,13 @@ from typing import Any
 
 import torch
 
-from tagwell.model.backbones import BACKBONES, Preprocessing
+from tagwell.model.backbones import Preprocessing
 from tagwell.model.errors import TagwellError
 from tagwell.model.files import written_whole
 from tagwell.model.head import Head
 from tagwell.model.network import Backbone
+from tagwell.model.plain import read_plain
+from tagwell.model.trunks import is_known
 
 FORMAT = "tagwell"
 VERSION = 1
@@ -27,12 +29,10 @@ class Checkpoint:
         content = {
             "format": FORMAT,
             "version": VERSION,
-            "task": "multi-label",
             "backbone": self.backbone.name,
             "preprocessing": asdict(self.backbone.preprocessing),
             "state_dict": self.backbone.weights,
-            "tags": list(self.head.names),
-            "descriptions": list(self.head.descriptions),
+            **self.head.about(),
             "head": {name: torch.tensor(array) for name, array in self.head.to_arrays().items()},
             "training": self.training,
         }
@@ -50,6 +50,8 @@ class Checkpoint:
         except TagwellError:
             raise
         except Exception as error:  # unpickling can raise any kind
+            if _is_plain(path):
+                raise _not_ours(path) from error
             raise TagwellError(
                 f"{path} is damaged, or is not a checkpoint. Copy or download it again (from Git LFS, with "
                 "`git lfs pull`), or make a new one with `tagwell new` or `tagwell train`."
@@ -58,15 +60,30 @@ class Checkpoint:
     @classmethod
     def _from_content(cls, content: Any, path: Path) -> "Checkpoint":
         if not isinstance(content, dict) or content.get("format") != FORMAT:
-            raise TagwellError(
-                f"{path} is a PyTorch file, but not a tagwell checkpoint. "
-                "Make one with `tagwell new` or `tagwell train`."
-            )
-        if content["version"] > VERSION or content["backbone"] not in BACKBONES or content["task"] != "multi-label":
+            raise _not_ours(path)
+        if content["version"] > VERSION:
             raise TagwellError(
                 f"{path} was made by a newer tagwell (format {content['version']}, this one reads up to {VERSION}). "
                 "Upgrade tagwell to use it."
             )
+        if not is_known(content["backbone"]):
+            raise TagwellError(
+                f'{path} needs the backbone "{content["backbone"]}". Upgrade tagwell and timm to use it.'
+            )
         backbone = Backbone(content["backbone"], Preprocessing(**content["preprocessing"]), content["state_dict"])
         arrays = {name: tensor.numpy() for name, tensor in content["head"].items()}
-        return cls(backbone, Head.from_arrays(content["tags"], content["descriptions"], arrays), content["training"])
+        return cls(backbone, Head.from_parts(content, arrays), content["training"])
+
+
+def _is_plain(path: Path) -> bool:
+    try:
+        return bool(read_plain(path))
+    except TagwellError:
+        return False
+
+
+def _not_ours(path: Path) -> TagwellError:
+    return TagwellError(
+        f"{path} is a PyTorch file, but not a tagwell checkpoint. If it is a ResNet-50 that you trained, adopt it "
+        f'with: tagwell import {path} --tags "a,b,c" -o adopted.pth'
+    )

@@ -22,8 +22,8 @@ from tagwell.model.words.tagfile import read_tag_file
 
 
 def compiled_encoder(backbone: Backbone, settings: Settings) -> Path:
-    path = bundle.encoder_path(settings.cache, backbone.space)
-    return make_once(path, partial(compile_encoder, backbone, threads=settings.threads))
+    path = bundle.encoder_path(settings, backbone.space)
+    return make_once(path, partial(compile_encoder, backbone, settings=settings))
 
 
 def _everyday_checkpoint(cache: Path) -> Path:

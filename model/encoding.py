@@ -9,6 +9,7 @@ from typing import Protocol
 import numpy as np
 from PIL import Image
 
+from tagwell.model.backbones import Preprocessing
 from tagwell.model.decode import Decoder, Source
 from tagwell.model.errors import PhotoError
 from tagwell.model.features import Features
@@ -17,7 +18,7 @@ from tagwell.model.machine import keep_numpy_to_one_thread
 
 class Encoder(Protocol):
     space: str
-    size: int
+    preprocessing: Preprocessing
     precision: str
     batch_size: int
 
@@ -25,13 +26,14 @@ class Encoder(Protocol):
         """As `Network.forward`, for up to `batch_size` photos. Safe to call from several threads."""
 
 
-def to_pixels(picture: Image.Image, size: int) -> np.ndarray:
-    return np.asarray(picture.resize((size, size), Image.Resampling.BICUBIC))
+def to_pixels(picture: Image.Image, preprocessing: Preprocessing) -> np.ndarray:
+    square = (preprocessing.size, preprocessing.size)
+    return np.asarray(picture.resize(square, Image.Resampling[preprocessing.resample.upper()]))
 
 
-def pixels_or_error(decoder: Decoder, source: Source, size: int) -> np.ndarray | PhotoError:
+def pixels_or_error(decoder: Decoder, source: Source, preprocessing: Preprocessing) -> np.ndarray | PhotoError:
     try:
-        return to_pixels(decoder.decode(source), size)
+        return to_pixels(decoder.decode(source, preprocessing.size), preprocessing)
     except PhotoError as error:
         return type(error)(*error.args)  # without its traceback, which holds the half-read picture
 
@@ -48,7 +50,7 @@ def encode_stream(
     """Yield one result for each source, in order. While one thread encodes its batch, the others decode theirs."""
 
     def work(batch: list[Source]) -> list[Features | PhotoError]:
-        results = [pixels_or_error(decoder, source, encoder.size) for source in batch]
+        results = [pixels_or_error(decoder, source, encoder.preprocessing) for source in batch]
         features = iter(encode(encoder, [result for result in results if isinstance(result, np.ndarray)]))
         return [result if isinstance(result, PhotoError) else next(features) for result in results]
 

@@ -3,7 +3,7 @@
 import hashlib
 from pathlib import Path
 
-from tagwell.model import prior
+from tagwell.model.backbones import CLIP_WORDS
 from tagwell.model.words.vocabulary import FILE as VOCABULARY_FILE
 
 TAG_FILE = Path(__file__).parent / "words" / "everyday.txt"
@@ -13,5 +13,5 @@ THRESHOLD = 0.4
 
 def checkpoint_path(cache: Path) -> Path:
     """Named by what it is made from, so that a changed tag file makes a new one."""
-    recipe = (TAG_FILE.read_text("utf-8"), VOCABULARY_FILE.read_text("utf-8"), prior.CALIBRATION, THRESHOLD)
+    recipe = (TAG_FILE.read_text("utf-8"), VOCABULARY_FILE.read_text("utf-8"), CLIP_WORDS, THRESHOLD)
     return cache / "everyday" / f"everyday-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:20]}.pth"

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
+GRID = 7  # cells along each side of the last map
 REGIONS = 16
 SKETCH_SIDE = 16
 BLANK_RANGE = 12  # of 255: a picture whose every channel stays within this shows nothing
@@ -16,7 +17,8 @@ _HEADER = struct.Struct("<3I?")
 class Features:
     """About 23 KB with clip-resnet50. Features compare only within one space (see `Backbone.space`)."""
 
-    # float16 (width,): the photo's embedding, then the pooled last map where the backbone has both, each of length 1
+    # float16 (width,): the pooled last map. Where the backbone knows words, the photo's embedding comes before it,
+    # and each has length 1.
     whole: np.ndarray
     # int8 (REGIONS, embedding): like-looking cells of the last map, merged. Only their direction counts.
     regions: np.ndarray

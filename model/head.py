@@ -32,6 +32,7 @@ class Head:
     weights: np.ndarray  # float32 (tags, width)
     bias: np.ndarray  # float32 (tags,)
     thresholds: np.ndarray  # float32 (tags,), as probabilities
+    single_label: bool = False  # the tags are classes: their scores add up to 1, and the best is the answer
 
     def __post_init__(self) -> None:
         parts = [
@@ -42,6 +43,10 @@ class Head:
         if any(len(part) != len(self.names) for part in parts):
             raise ValueError("the parts of the head are for different numbers of tags")
 
+    @property
+    def task(self) -> str:
+        return "single-label" if self.single_label else "multi-label"
+
     def prior_logits(self, features: Features) -> np.ndarray:
         return self.prior.logits(features) if self.prior else np.zeros(len(self.names), np.float32)
 
@@ -50,25 +55,29 @@ class Head:
         if features.blank:
             return np.zeros(len(self.names))
         correction = self.weights @ features.whole.astype(np.float32) + self.bias
-        logits = self.trust * self.prior_logits(features) + correction
-        return np.exp(-np.logaddexp(0, -logits.astype(np.float64)))
+        logits = (self.trust * self.prior_logits(features) + correction).astype(np.float64)
+        return np.exp(logits - (np.logaddexp.reduce(logits) if self.single_label else np.logaddexp(0, logits)))
 
     def tags(self, features: Features, *, top: int | None = None, every: bool = False) -> list[Tag]:
-        """Best first: the tags at or over their thresholds, or else the `top` best, or `every` one."""
+        """Best first: the tags that are `given`, or else the `top` best, or `every` one."""
         scores = self.scores(features)
         order = np.argsort(-scores, kind="stable")
-        chosen = order[:top] if every or top else order[scores[order] >= self.thresholds[order]]
+        chosen = order[:top] if every or top else order[given(scores, self.thresholds, self.single_label)[order]]
         return [Tag(self.names[index], float(scores[index])) for index in chosen]
 
     def where(self, features: Features, name: str) -> np.ndarray:
         """(rows, columns): how strongly each part of the photo speaks for a tag, from 0 to 1 at the strongest."""
         index = self.names.index(name)
-        regions = unit(features.regions)
+        regions = unit(features.regions) * np.linalg.norm(features.embedding.astype(np.float32))
         logits = regions @ self.weights[index, : regions.shape[1]]
         if self.prior:
             logits += self.trust[index] * self.prior.region_log_shares(features)[:, index]
         cells = logits[features.cells]
         return np.exp(cells - cells.max()).reshape(math.isqrt(len(cells)), -1)
+
+    def about(self) -> dict[str, Any]:
+        """All that is not in `to_arrays`, in JSON's types."""
+        return {"task": self.task, "tags": list(self.names), "descriptions": list(self.descriptions)}
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         arrays = {name: getattr(self, name) for name in _ARRAYS}
@@ -77,6 +86,19 @@ class Head:
         return arrays
 
     @classmethod
-    def from_arrays(cls, names: list[str], descriptions: list[str], arrays: Mapping[str, np.ndarray]) -> "Head":
+    def from_parts(cls, about: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> "Head":
         prior = Prior(*(arrays[f"prior.{field.name}"] for field in fields(Prior))) if "prior.tags" in arrays else None
-        return cls(tuple(names), tuple(descriptions), prior, *(arrays[name] for name in _ARRAYS))
+        return cls(
+            tuple(about["tags"]),
+            tuple(about["descriptions"]),
+            prior,
+            single_label={"multi-label": False, "single-label": True}[about["task"]],
+            **{name: arrays[name] for name in _ARRAYS},
+        )
+
+
+def given(scores: np.ndarray, thresholds: np.ndarray, single_label: bool) -> np.ndarray:
+    """Which tags a photo gets: those at or over their thresholds, or its one best class. Tags are the last axis."""
+    if single_label:
+        return (np.arange(scores.shape[-1]) == scores.argmax(axis=-1, keepdims=True)) & (scores > 0)
+    return scores >= thresholds

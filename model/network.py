@@ -2,34 +2,33 @@
 
 import hashlib
 import json
+import math
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any
 
-import timm
 import torch
-from safetensors.torch import load_file
-from timm.models.byobnet import checkpoint_filter_fn
 from torch import Tensor, nn
-from torch.nn.functional import normalize
+from torch.nn.functional import interpolate, normalize
 
 from tagwell.model import decode
-from tagwell.model.backbones import BACKBONES, Preprocessing, download
+from tagwell.model.backbones import Preprocessing
+from tagwell.model.features import GRID
+from tagwell.model.pools import ClipPool, SiglipPool
+from tagwell.model.trunks import compact_weights, pretrained_trunk, trunk_with
+
+POOLS = {"clip-resnet50": ClipPool, "siglip2": SiglipPool}
 
 
 @dataclass(frozen=True, eq=False)
 class Backbone:
     name: str
     preprocessing: Preprocessing
-    weights: dict[str, Tensor]  # float16, under timm's names
+    weights: dict[str, Tensor]  # under timm's names, from `compact_weights`
 
     @classmethod
     def pretrained(cls, name: str) -> "Backbone":
-        source = BACKBONES[name]
-        trunk = _trunk(name)
-        weights = checkpoint_filter_fn(load_file(download(source.repository, source.weights_file)), trunk)
-        trunk.load_state_dict({key: value for key, value in weights.items() if not key.startswith("fc.")})
-        return cls(name, source.preprocessing, trunk.half().state_dict())
+        trunk, preprocessing = pretrained_trunk(name)
+        return cls(name, preprocessing, compact_weights(trunk))
 
     @cached_property
     def space(self) -> str:
@@ -39,11 +38,13 @@ class Backbone:
             digest.update(self.weights[key].numpy().tobytes())
         return digest.hexdigest()[:20]
 
+    @property
+    def width(self) -> int:
+        """Of `Features.whole`."""
+        return Network(self)(self.black_photo())[0].shape[1]
 
-def _trunk(name: str) -> Any:
-    source = BACKBONES[name]
-    # CLIP's last layer makes the embedding. An ImageNet classifier's is not needed.
-    return timm.create_model(source.architecture, num_classes=None if source.knows_words else 0)
+    def black_photo(self) -> Tensor:
+        return torch.zeros(1, self.preprocessing.size, self.preprocessing.size, 3, dtype=torch.uint8)
 
 
 class Network(nn.Module):
@@ -52,9 +53,8 @@ class Network(nn.Module):
 
     def __init__(self, backbone: Backbone) -> None:
         super().__init__()
-        self.trunk = _trunk(backbone.name)
-        self.trunk.load_state_dict(backbone.weights)
-        self.pool = AttentionPool(self.trunk.head) if BACKBONES[backbone.name].knows_words else None
+        self.trunk = trunk_with(backbone.name, backbone.weights)
+        self.pool = POOLS[backbone.name](self.trunk) if backbone.name in POOLS else None
         self.register_buffer("mean", 255 * torch.tensor(backbone.preprocessing.mean).view(3, 1, 1))
         self.register_buffer("std", 255 * torch.tensor(backbone.preprocessing.std).view(3, 1, 1))
         self.eval().requires_grad_(False)
@@ -62,33 +62,33 @@ class Network(nn.Module):
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         """Takes uint8 (photos, size, size, 3). Gives (photos, width) and (photos, cells, embedding)."""
         images = (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.std  # (photos, 3, size, size)
-        cells = self.trunk.forward_features(images).flatten(2).transpose(1, 2).float()  # (photos, cells, 2048)
-        pooled = normalize(cells.mean(1), dim=1)
+        last_map = self.trunk.forward_features(images)
         if self.pool is None:
-            return pooled, cells
-        embedding, cells = self.pool(cells)
-        return torch.cat([normalize(embedding.float(), dim=1), pooled], dim=1), cells
+            # What the network's own classifier saw, so that a head is also a plain linear layer on it.
+            pooled = self.trunk.forward_head(last_map, pre_logits=True).float()
+            return pooled, self._cells(last_map, pooled)
+        embedding, pooled, cells = self.pool(last_map)
+        return torch.cat([normalize(embedding.float(), dim=1), normalize(pooled.float(), dim=1)], dim=1), on_grid(cells)
+
+    def _cells(self, last_map: object, pooled: Tensor) -> Tensor:
+        """timm's networks give their last map in one of three layouts."""
+        if isinstance(last_map, Tensor) and last_map.dim() > 2:
+            if last_map.dim() == 3:
+                cells = last_map[:, getattr(self.trunk, "num_prefix_tokens", 0) :]
+            elif getattr(self.trunk, "output_fmt", "") == "NHWC":
+                cells = last_map.flatten(1, 2)
+            else:
+                cells = last_map.flatten(2).transpose(1, 2)
+            if cells.shape[2] == pooled.shape[1] and math.sqrt(cells.shape[1]).is_integer():
+                return on_grid(cells)
+        # More layers follow the map, so nothing says where in the photo a feature came from.
+        return pooled.unsqueeze(1).expand(-1, GRID * GRID, -1)
 
 
-class AttentionPool(nn.Module):
-    """CLIP's pooling layer, which here also embeds each cell, so that words can be compared with parts of a photo.
-
-    Only the mean token asks a question. Turning that one query back through the keys' weights, and mixing the
-    tokens before their values' weights, gives the same embedding for a twentieth of the arithmetic.
-    """
-
-    def __init__(self, clip: Any) -> None:
-        super().__init__()
-        self.clip = clip
-        self.embed_cell = nn.Linear(clip.v.in_features, clip.proj.out_features)
-        self.embed_cell.load_state_dict({"weight": clip.proj.weight @ clip.v.weight, "bias": clip.proj(clip.v.bias)})
-
-    def forward(self, cells: Tensor) -> tuple[Tensor, Tensor]:
-        clip = self.clip
-        by_head = (clip.num_heads, clip.head_dim, -1)
-        tokens = torch.cat([cells.mean(1, keepdim=True), cells], dim=1) + clip.pos_embed  # (photos, tokens, 2048)
-        query = clip.q(tokens[:, 0]).reshape(-1, clip.num_heads, 1, clip.head_dim) * clip.scale
-        probe = (query @ clip.k.weight.reshape(by_head)).flatten(1, 2)  # (photos, heads, 2048)
-        mixed = (probe @ tokens.transpose(1, 2)).softmax(dim=2) @ tokens  # (photos, heads, 2048)
-        values = mixed.unsqueeze(2) @ clip.v.weight.reshape(by_head).transpose(1, 2)  # (photos, heads, 1, head_dim)
-        return clip.proj(values.flatten(1) + clip.v.bias), self.embed_cell(cells)
+def on_grid(cells: Tensor) -> Tensor:
+    """From (photos, any square number, channels) to (photos, GRID x GRID, channels)."""
+    side = math.isqrt(int(cells.shape[1]))
+    if side != GRID:
+        square = cells.transpose(1, 2).reshape(-1, int(cells.shape[2]), side, side)
+        cells = interpolate(square, (GRID, GRID), mode="bilinear").flatten(2).transpose(1, 2)
+    return cells.float()

@@ -1,9 +1,11 @@
 """The encoder on a CPU: ONNX Runtime, without PyTorch."""
 
+import json
 from pathlib import Path
 
 import numpy as np
 
+from tagwell.model.backbones import Preprocessing
 from tagwell.model.errors import TagwellError
 
 
@@ -25,7 +27,7 @@ class OnnxEncoder:
         about = self._session.get_modelmeta().custom_metadata_map
         self.space: str = about["space"]
         self.precision: str = about["precision"]
-        self.size: int = self._session.get_inputs()[0].shape[1]
+        self.preprocessing = Preprocessing(**json.loads(about["preprocessing"]))
 
     def run(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         whole, cells = self._session.run(None, {"pixels": pixels})

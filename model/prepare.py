@@ -22,9 +22,9 @@ def prepare_checkpoint(settings: Settings) -> Path:
 
 def prepare_bundle(settings: Settings) -> Bundle:
     _, key = locate_checkpoint(settings)
-    if not (bundle := find_bundle(settings.cache, key)):
+    if not (bundle := find_bundle(settings, key)):
         _run_compiler(settings, key)
-        bundle = find_bundle(settings.cache, key)
+        bundle = find_bundle(settings, key)
     if not bundle:
         raise TagwellError(f"The compiled model vanished from {settings.cache}. Try again.")
     return bundle

@@ -14,10 +14,6 @@ SHARPNESS = 22  # turns a cosine into a logit
 BEST_CELLS = 5  # of the 49: a thing that fills a tenth of the photo counts in full
 SAME_MEANING = 0.83  # a tag this close to a vocabulary word is that word: "Boats" is "boat", "red car" is not "car"
 
-# The weights of the two kinds of evidence, and a bias: a logistic fit on labelled photos.
-CALIBRATION = (1.18, 0.85, -1.57)
-THRESHOLD = 0.23  # the probability that gave the best F1 there
-
 
 def gain(phrase: str) -> float:
     """A photo matches only part of a long description, which would otherwise hardly ever pass its threshold."""
@@ -30,7 +26,7 @@ class Prior:
     gains: np.ndarray  # float32 (tags,): see `gain`
     vocabulary: np.ndarray  # float16 (words, embedding)
     kinds: np.ndarray  # bool (words, words): the column's word is the row's word, or a kind or part of it
-    calibration: np.ndarray  # float32 (3,)
+    calibration: np.ndarray  # float32 (3,): see `Words`
 
     def logits(self, features: Features) -> np.ndarray:
         """(tags,)"""
@@ -38,20 +34,20 @@ class Prior:
 
     def evidence(self, features: Features) -> np.ndarray:
         """(tags, 2): how well the whole photo matches each tag, and how well its best part does."""
-        whole = self._comparisons[0] @ unit(features.embedding)
+        whole = self.comparisons[0] @ unit(features.embedding)
         area = np.bincount(features.cells, minlength=REGIONS)
         cells = np.repeat(self.region_log_shares(features), np.minimum(area, BEST_CELLS), axis=0)  # (cells, tags)
         return np.stack([whole, np.sort(cells, axis=0)[-BEST_CELLS:].mean(axis=0)], axis=1)
 
     def region_log_shares(self, features: Features) -> np.ndarray:
         """(regions, tags): the log of the share of each region that a tag and its kinds win from the vocabulary."""
-        tags, words, family = self._comparisons
+        tags, words, family = self.comparisons
         regions = unit(features.regions)
         tag_votes, word_votes = np.exp(regions @ tags.T), np.exp(regions @ words.T)
         return np.log((tag_votes + word_votes @ family.T) / (tag_votes + word_votes.sum(axis=1, keepdims=True)))
 
     @cached_property
-    def _comparisons(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def comparisons(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The tags, the words, and which words count for each tag, as (tags, words)."""
         # Once what all words share is gone, a rare word is longer than a common one, and would win too often.
         common = self.vocabulary.astype(np.float32).mean(axis=0)

@@ -21,6 +21,7 @@ class Settings(BaseSettings):
 
     model: str | None = None  # a path, or an https URL
     device: Device = "auto"
+    precision: Literal["int8", "float32"] = "int8"  # on a CPU
     cache: Path = Field(default_factory=lambda: platformdirs.user_cache_path("tagwell", appauthor=False))
     home: Path = Field(default_factory=lambda: platformdirs.user_data_path("tagwell", appauthor=False))
     threads: PositiveInt = Field(default_factory=lambda: max(1, min(usable_cores(), usable_memory() // (256 * MB))))
@@ -40,6 +41,7 @@ class Settings(BaseSettings):
     proxy: str | None = Field(None, pattern="^https?://")
     ca_bundle: Path | None = None
     contact: str | None = Field(None, pattern="^[ -~]+$")
+    wellcome_url: str = Field("https://api.wellcomecollection.org/catalogue/v2/images", pattern="^https?://")
 
     api_key: str | None = None
     cors_origins: CommaList = ()

@@ -50,6 +50,7 @@ class Tagger:
     def tag(self, photo: Source, *, top: int | None = None, every: bool = False) -> list[Tag]:
         """Best first: the tags at or over their thresholds, or else the `top` best, or `every` one.
 
+        A single-label model has no thresholds, and gives its one best class.
         Raises `PhotoError` if the photo cannot be read.
         """
         return self.head.tags(self.look_at(photo)[1], top=top, every=every)
@@ -64,12 +65,12 @@ class Tagger:
     def look_at(self, photo: Source) -> tuple[Image.Image, Features]:
         """The photo, small and upright, and its features."""
         with self._turns:
-            picture = self.decoder.decode(photo)
+            picture = self.decoder.decode(photo, self.encoder.preprocessing.size)
             return picture, self.features(picture)
 
     def features(self, picture: Image.Image) -> Features:
         """Of a picture that `self.decoder` gave."""
-        return encode(self.encoder, [to_pixels(picture, self.encoder.size)])[0]
+        return encode(self.encoder, [to_pixels(picture, self.encoder.preprocessing)])[0]
 
     def features_many(self, photos: Iterable[Source]) -> Iterator[Features | PhotoError]:
         return encode_stream(self.encoder, self.decoder, photos, self._threads + 1)

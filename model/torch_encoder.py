@@ -15,7 +15,7 @@ class TorchEncoder:
 
     def __init__(self, backbone: Backbone, device: str) -> None:
         self.space = backbone.space
-        self.size = backbone.preprocessing.size
+        self.preprocessing = backbone.preprocessing
         self.precision = "float16" if device == "cuda" else "float32"
         self._device = device
         self._network = Network(backbone).to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]

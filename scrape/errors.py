@@ -7,6 +7,12 @@ class FetchError(TagwellError):
     """The other server failed, or said no."""
 
 
+class StatusError(FetchError):
+    def __init__(self, message: str, status: int = 0, retry_after: int = 0) -> None:
+        super().__init__(message)
+        self.status, self.retry_after = status, retry_after  # in seconds
+
+
 class BadUrlError(FetchError):
     pass
 

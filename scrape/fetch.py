@@ -16,7 +16,7 @@ from tagwell.model import Settings
 from tagwell.model.decode import starts_as_photo
 from tagwell.model.settings import MB
 from tagwell.scrape.connections import Connections
-from tagwell.scrape.errors import BadUrlError, FetchError, TooLargeError, TooSlowError
+from tagwell.scrape.errors import BadUrlError, FetchError, StatusError, TooLargeError, TooSlowError
 from tagwell.scrape.urls import web_url
 
 PAGES = "text/html,application/xhtml+xml,image/*;q=0.9,*/*;q=0.5"
@@ -73,12 +73,7 @@ class Fetcher:
             with self._response(url, headers) as response:
                 if not (location := response.get_redirect_location()):
                     if response.status not in (200, 203):
-                        otherwise = (
-                            "it has a fault of its own" if response.status >= 500 else "it sent no page or image"
-                        )
-                        raise FetchError(
-                            f"{host} answered {response.status}: {MEANING_OF_STATUS.get(response.status, otherwise)}."
-                        )
+                        raise _refusal(host, response)
                     return Fetched(url, response.headers.get("Content-Type", ""), self._copy(response, body), body)
             try:
                 url = web_url(location.encode("latin-1").decode(errors="replace"), url)  # headers are read as Latin-1
@@ -133,3 +128,11 @@ class Fetcher:
         if isinstance(error, DecodeError):
             return FetchError(f"{host} sent damaged data.")
         return FetchError(f"The connection to {host} failed before its answer was complete.")
+
+
+def _refusal(host: str | None, response: urllib3.BaseHTTPResponse) -> StatusError:
+    status, wait = response.status, response.headers.get("Retry-After", "")
+    meaning = MEANING_OF_STATUS.get(
+        status, "it has a fault of its own" if status >= 500 else "it sent no page or image"
+    )
+    return StatusError(f"{host} answered {status}: {meaning}.", status, int(wait[:9]) if wait.isdecimal() else 0)

@@ -47,7 +47,8 @@ class Scrape:
     """Entering it fetches the page, or raises `FetchError`. `steps` does the rest, and `result` says what is done."""
 
     def __init__(self, url: str, tagger: Tagger, settings: Settings, top: int = TOP) -> None:
-        self._url, self._tagger, self._settings, self._top = typed_url(url), tagger, settings, top
+        self._url, self._tagger, self._settings = typed_url(url), tagger, settings
+        self._top = 1 if tagger.head.single_label else top
         self._outcomes: dict[int, Tagged | Skipped] = {}  # by place in the page
         self._likenesses: dict[int, Likeness] = {}
         self._turns = threading.Semaphore(settings.threads)  # so that an upload never queues behind a whole page

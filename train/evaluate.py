@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from tagwell.model import Tagger, TagwellError
 from tagwell.model.head import Head
 from tagwell.train.data.check import Checked, check
-from tagwell.train.data.dataset import Dataset, problem_lines, sample
+from tagwell.train.data.dataset import NO, Dataset, problem_lines, sample
 from tagwell.train.data.read import picking
 from tagwell.train.looking import FeatureCache, Track, quietly
 from tagwell.train.report.findings import Scored
@@ -38,14 +39,25 @@ def evaluate(
     splits = {"test photos": dataset.rows_in("test"), "validation photos": dataset.rows_in("valid")}
     kind, rows = next(((kind, rows) for kind, rows in splits.items() if rows), ("photos", dataset.rows_in("train")))
     cache = FeatureCache(tagger, cache_folder, track)
-    checked = check(dataset.keeping(rows), cache.look, shared, single_label)
+    head = tagger.head
+    checked = check(dataset.keeping(rows), cache.look, shared, head.single_label or single_label)
     for line in problem_lines(checked.dataset.problems):
         log.warning("%s", line)
-    return make_report(checked, score(tagger.head, checked, range(len(checked.keys)), cache), kind, tagger.training)
+    if head.single_label:
+        checked = replace(checked, dataset=_with_every_class(checked.dataset, head.names))
+    return make_report(checked, score(head, checked, cache), kind, tagger.training)
 
 
-def score(head: Head, checked: Checked, rows: Sequence[int], cache: FeatureCache) -> Scored:
+def score(head: Head, checked: Checked, cache: FeatureCache) -> Scored:
     index_of = {name.casefold(): index for index, name in enumerate(head.names)}
     indexes = [index_of[tag.casefold()] for tag in checked.dataset.tags]
-    scores = np.stack([head.scores(features)[indexes] for features in cache.read(checked.keys[row] for row in rows)])
-    return Scored(checked.dataset.keeping(rows), scores, head.thresholds[indexes])
+    scores = np.stack([head.scores(features)[indexes] for features in cache.of(checked)])
+    return Scored(checked.dataset, scores, head.thresholds[indexes], head.single_label)
+
+
+def _with_every_class(dataset: Dataset, classes: Sequence[str]) -> Dataset:
+    """The model can answer with a class that the data lacks, and that must count as a mistake."""
+    present = {tag.casefold() for tag in dataset.tags}
+    absent = [name for name in classes if name.casefold() not in present]
+    labels = np.pad(dataset.labels, [(0, 0), (0, len(absent))], constant_values=NO)
+    return replace(dataset, tags=(*dataset.tags, *absent), labels=labels)

@@ -11,7 +11,7 @@ from tagwell.model.head import Head
 from tagwell.train.data.dataset import NO, UNKNOWN, YES
 from tagwell.train.logistic import Regressions
 from tagwell.train.thresholds import choose_thresholds
-from tagwell.train.validation import FOLDS, deal_folds, validate, weighted
+from tagwell.train.validation import FOLDS, SHARES, deal_folds, validate, weighted
 
 BIAS_PENALTY = 0.25
 BIAS_PENALTY_WITHOUT_PRIOR = 0.01  # the bias then has all of a tag's rarity to learn
@@ -30,6 +30,42 @@ class Fit:
     head: Head
     held_out: np.ndarray  # (photos, tags): scores from fits that did not see the photo
     tags: dict[str, TagFit]  # of the tags that were fitted
+    history: list[dict[str, float]]  # see `learning_curve`
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """What a head is fitted on."""
+
+    values: np.ndarray  # float32 (photos, width): `Features.whole`, less `centre` and divided by `scale`
+    priors: np.ndarray  # float32 (tags, photos), as logits
+    centre: np.ndarray
+    scale: float  # the penalties are made for features of length 1, which those with a prior have already
+
+    @classmethod
+    def read(cls, start: Head, features: Iterable[Features], count: int) -> "Inputs":
+        values = np.empty((count, start.weights.shape[1]), np.float32)
+        priors = np.empty((len(start.names), count), np.float32)
+        for row, photo in enumerate(features):
+            values[row], priors[:, row] = photo.whole, start.prior_logits(photo)
+        centre = values.mean(axis=0)
+        scale = 1.0 if start.prior else float(np.sqrt(np.einsum("ij,ij->i", values, values).mean())) or 1.0
+        values -= centre
+        values /= scale
+        return cls(values, priors, centre, scale)
+
+    def head_with(self, start: Head, weights: np.ndarray, bias: np.ndarray) -> Head:
+        """Takes weights and a bias on `values`."""
+        weights = weights / self.scale
+        return replace(start, weights=weights, bias=bias - weights @ self.centre)
+
+
+def learning_curve(losses: np.ndarray, photos: int) -> list[dict[str, float]]:
+    """Takes the loss on fitted and on held-out labels at each of `SHARES`."""
+    return [
+        {"photos": round(share * photos * (FOLDS - 1) / FOLDS), "training_loss": fitted, "validation_loss": held_out}
+        for share, (fitted, held_out) in zip(SHARES, losses.round(5).tolist(), strict=True)
+    ]
 
 
 def fit_head(
@@ -47,12 +83,8 @@ def fit_head(
     """
     groups = np.arange(len(labels)) if groups is None else groups
     for_validation = np.zeros(len(labels), bool) if for_validation is None else for_validation
-    inputs = np.empty((len(labels), start.weights.shape[1]), np.float32)
-    priors = np.empty(labels.shape[::-1], np.float32)  # (tags, photos)
-    for row, photo in enumerate(features):
-        inputs[row], priors[:, row] = photo.whole, start.prior_logits(photo)
-    centre = inputs.mean(axis=0)
-    inputs -= centre
+    read = Inputs.read(start, features, len(labels))
+    inputs, priors = read.values, read.priors
 
     if start.prior is None:  # then a tag with no example is a no everywhere, or it would score one half
         labels = np.where((labels == YES).any(axis=0), labels, NO)
@@ -76,7 +108,7 @@ def fit_head(
 
     thresholds = start.thresholds.copy()
     thresholds[fitted] = expit(choose_thresholds(held_out[fitted], labels.T[fitted]))
-    weights = parameters[:, :-2].copy()
-    bias = parameters[:, -2] - weights @ centre
-    head = replace(start, trust=1 + parameters[:, -1], weights=weights, bias=bias, thresholds=thresholds)
-    return Fit(head, expit(held_out.T), tag_fits)
+    head = read.head_with(start, parameters[:, :-2], parameters[:, -2])
+    curves = [tag_fit.losses for tag_fit in tag_fits.values()]
+    history = learning_curve(np.mean(curves, axis=0), len(labels)) if curves else []
+    return Fit(replace(head, trust=1 + parameters[:, -1], thresholds=thresholds), expit(held_out.T), tag_fits, history)

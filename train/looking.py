@@ -13,10 +13,12 @@ from tagwell.model.decode import Decoder, open_photo
 from tagwell.model.encoding import pixels_or_error
 from tagwell.model.features import Features, sketch_of
 from tagwell.model.files import content_hash
-from tagwell.train.data.check import Glance
+from tagwell.train.data.check import Checked, Glance
 
 # Shows progress: takes the items, their count and a caption, and gives the items back.
 Track = Callable[[Iterable[Any], int, str], Iterable[Any]]
+
+IS_STORED = "SELECT 1 FROM features WHERE key = ?"
 
 
 def quietly(items: Iterable[Any], total: int, caption: str) -> Iterable[Any]:
@@ -24,10 +26,10 @@ def quietly(items: Iterable[Any], total: int, caption: str) -> Iterable[Any]:
 
 
 def glance_at(photos: Sequence[Path], settings: Settings, track: Track = quietly) -> list[Glance | PhotoError]:
-    decoder, size = Decoder(settings), BACKBONES[DEFAULT_BACKBONE].preprocessing.size
+    decoder, preprocessing = Decoder(settings), BACKBONES[DEFAULT_BACKBONE].preprocessing
 
     def glance(photo: Path) -> Glance | PhotoError:
-        pixels = pixels_or_error(decoder, photo, size)
+        pixels = pixels_or_error(decoder, photo, preprocessing)
         return pixels if isinstance(pixels, PhotoError) else Glance(content_hash(photo), sketch_of(pixels))
 
     with ThreadPoolExecutor(settings.threads) as pool:
@@ -39,7 +41,7 @@ class FeatureCache:
 
     def __init__(self, tagger: Tagger, cache: Path, track: Track = quietly) -> None:
         self._tagger, self._track = tagger, track
-        self._path = cache / "features" / f"{tagger.encoder.space}.sqlite"
+        self._path = cache / "features" / f"{tagger.encoder.space}-{tagger.encoder.precision}.sqlite"
 
     def look(self, photos: Sequence[Path]) -> list[Glance | PhotoError]:
         keys = [_key(photo) for photo in photos]
@@ -58,11 +60,14 @@ class FeatureCache:
                 outcomes[key] = Glance(key, result.sketch) if isinstance(result, Features) else result
         return [outcomes[key] if isinstance(key, str) else key for key in keys]
 
-    def read(self, keys: Iterable[str]) -> Iterator[Features]:
+    def of(self, checked: Checked) -> Iterator[Features]:
+        """In the order of its photos. Those that are not in the cache are encoded first."""
         with closing(self._connect()) as database:
-            for key in keys:
+            photos = list(zip(checked.keys, (example.photo for example in checked.dataset.examples), strict=True))
+            self.look([photo for key, photo in photos if not database.execute(IS_STORED, [key]).fetchone()])
+            for key, photo in photos:
                 if not (features := _stored(database, key)):
-                    raise TagwellError(f"The cache {self._path} was emptied during the work. Start it again.")
+                    raise TagwellError(f"{photo} changed during the work, or the cache was emptied. Start it again.")
                 yield features
 
     def _connect(self) -> sqlite3.Connection:

@@ -13,6 +13,8 @@ from tagwell.model.files import written_whole
 
 log = logging.getLogger(__name__)
 
+FIGURES = ("map", "micro_f1", "macro_f1", "accuracy", "top5", "loss")
+
 
 @dataclass(frozen=True)
 class Run:
@@ -36,7 +38,7 @@ def save_run(home: Path, command: str, settings: dict[str, Any], figures: dict[s
             break
         except FileExistsError:
             continue  # another run has just taken it
-    kept = ("fingerprint", "scored_on", "map", "micro_f1", "macro_f1", "loss", "tags", "history")
+    kept = ("fingerprint", "scored_on", "headline", *FIGURES, "tags", "history")
     record = {
         "command": command,
         "finished": datetime.now().astimezone().isoformat(timespec="seconds"),

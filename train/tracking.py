@@ -4,7 +4,8 @@ import importlib.util
 import os
 
 from tagwell.model import TagwellError
-from tagwell.train.runs import Run
+from tagwell.train.report.plots import axis_of
+from tagwell.train.runs import FIGURES, Run
 
 
 def require_wandb() -> None:
@@ -35,8 +36,8 @@ def send_to_wandb(run: Run) -> None:
             settings=figures_only,
         ) as remote:
             for step in record["history"]:
-                remote.log(step, step=step["photos"])
-            remote.summary.update({key: record[key] for key in ("map", "micro_f1", "macro_f1", "loss")})
+                remote.log(step, step=step[axis_of(record["history"])])
+            remote.summary.update({key: record[key] for key in FIGURES if record[key] is not None})
             remote.log({"tags": wandb.Table(list(record["tags"][0]), [list(tag.values()) for tag in record["tags"]])})
     except wandb.Error as error:
         raise TagwellError(f"The checkpoint and the report are saved, but wandb failed: {error}") from error

@@ -2,30 +2,29 @@
 
 import logging
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from functools import partial
 
-import numpy as np
-
-from tagwell.model import Settings, Tagger, TagwellError
-from tagwell.model.backbones import DEFAULT_BACKBONE
+from tagwell.model import Settings, TagwellError
+from tagwell.model.backbones import DEFAULT_BACKBONE, SMALL_CNN, words_of
 from tagwell.model.checkpoint import Checkpoint
-from tagwell.model.compiler import compiled_encoder
-from tagwell.model.machine import uses_gpu
-from tagwell.model.new import new_checkpoint
-from tagwell.model.onnx_encoder import OnnxEncoder
-from tagwell.model.torch_encoder import TorchEncoder
+from tagwell.model.network import Backbone
+from tagwell.model.new import new_head
 from tagwell.model.words.tagfile import TagWords
-from tagwell.train.data.check import check
+from tagwell.train.data.check import Checked, check
 from tagwell.train.data.dataset import Dataset, problem_lines, sample
 from tagwell.train.data.read import picking
 from tagwell.train.evaluate import score
-from tagwell.train.fit import fit_head
-from tagwell.train.looking import FeatureCache, Track, quietly
-from tagwell.train.report.findings import Scored
+from tagwell.train.frozen import Learned, feature_cache, fit_frozen
+from tagwell.train.looking import FeatureCache, Track, glance_at, quietly
 from tagwell.train.report.report import Report, make_report
-from tagwell.train.validation import FOLDS
+from tagwell.train.tuning.recipe import Tuning
+from tagwell.train.tuning.tune import fine_tune, from_scratch
 
 log = logging.getLogger(__name__)
+
+AUTO = "auto"
+RIVAL = "resnet50"  # which `auto` sets against the default backbone
 
 
 def train(
@@ -34,53 +33,89 @@ def train(
     *,
     only: Sequence[str] = (),
     single_label: bool | None = None,
-    backbone: str = DEFAULT_BACKBONE,
+    backbone: str | None = None,
+    tuning: Tuning | None = None,
     seed: int = 0,
     track: Track = quietly,
 ) -> tuple[Checkpoint, Report]:
-    on_gpu = uses_gpu(settings.device)
-    tags = (picking(dataset, only) if only else dataset).tags
-    start = new_checkpoint([TagWords(tag) for tag in tags], settings.cache, backbone=backbone)
-    # The head is fitted on features from the encoder that will serve it.
-    encoder = (
-        TorchEncoder(start.backbone, "cuda")
-        if on_gpu
-        else OnnxEncoder(compiled_encoder(start.backbone, settings), settings.threads)
-    )
-    cache = FeatureCache(Tagger(encoder, start.head, settings), settings.cache, track)
-    checked = check(dataset, cache.look, only, single_label)
+    """With no `backbone`, it is `auto` for single-label data. With no `tuning`, the backbone stays frozen."""
+    tags = [TagWords(tag) for tag in (picking(dataset, only) if only else dataset).tags]
+
+    def prepared(name: str) -> tuple[Checkpoint, FeatureCache]:
+        pretrained = Backbone.pretrained(name)
+        start = Checkpoint(pretrained, new_head(tags, pretrained, settings.cache), {})
+        return start, feature_cache(start, settings, track)
+
+    if backbone == SMALL_CNN:
+        checked = check(dataset, partial(glance_at, settings=settings, track=track), only, single_label)
+        learned = from_scratch(_learning_part(checked, SMALL_CNN), tuning or Tuning(), settings, seed, track)
+        return _reported(learned, checked, seed)
+
+    candidates = [prepared(backbone if backbone and backbone != AUTO else DEFAULT_BACKBONE)]
+    checked = check(dataset, candidates[0][1].look, only, single_label)
+    learning = _learning_part(checked, candidates[0][0].backbone.name)
+    if backbone == AUTO or (backbone is None and checked.single_label):
+        candidates.append(prepared(RIVAL))
+    start, learned = _best_of(candidates, learning, seed)
+    if tuning:
+        learned = fine_tune(start, learned, learning, tuning, settings, seed, track)
+    return _reported(learned, checked, seed)
+
+
+def _learning_part(checked: Checked, backbone: str) -> Checked:
+    """All but the test photos. It also says what is wrong with the data."""
     for line in problem_lines(checked.dataset.problems):
         log.warning("%s", line)
-
-    rows, test_rows = checked.dataset.rows_in("train", "valid"), checked.dataset.rows_in("test")
-    learning = checked.dataset.keeping(rows)
-    if not learning.rows_in("train"):
+    if checked.single_label and len(checked.dataset.tags) < 2:
+        raise TagwellError("A single-label model needs two classes or more. For a yes or a no, give --multi-label.")
+    if not checked.dataset.rows_in("train"):
         raise TagwellError("No photo is in the train split, so there is nothing to learn from.")
-    if unseen := [tag for tag, count in learning.counts.items() if not count]:
-        outcome = "work from their names alone" if start.head.prior else "are never given"
+    learning = checked.keeping(checked.dataset.rows_in("train", "valid"))
+    if unseen := [tag for tag, count in learning.dataset.counts.items() if not count]:
+        outcome = (
+            "work from their names alone" if words_of(backbone) and not checked.single_label else "are never given"
+        )
         log.warning("With no example to learn from, these %s: %s", outcome, sample(unseen, 20))
+    return learning
 
-    log.info("Fitting %d tags to %d photos", len(tags), len(rows))
-    given = np.array([example.split == "valid" for example in learning.examples])
-    features = cache.read(checked.keys[row] for row in rows)
-    fit = fit_head(start.head, features, learning.labels, groups=checked.groups[rows], for_validation=given, seed=seed)
-    held_out = Scored(learning, fit.held_out, fit.head.thresholds)
-    validated = held_out.keeping(learning.rows_in("valid")) if given.any() else held_out
-    validation = validated.measure()
-    training = {
-        "method": "labels",
+
+def _best_of(
+    candidates: list[tuple[Checkpoint, FeatureCache]], learning: Checked, seed: int
+) -> tuple[Checkpoint, Learned]:
+    kind = "classes" if learning.single_label else "tags"
+    fitted = []
+    for start, cache in candidates:
+        log.info(
+            "Fitting %d %s to %d photos, on %s", len(start.head.names), kind, len(learning.keys), start.backbone.name
+        )
+        fitted.append(fit_frozen(start, cache, learning, seed))
+    if len(candidates) == 1:
+        return candidates[0][0], fitted[0]
+
+    figures = {one.checkpoint.backbone.name: one.held_out.measure() for one in fitted}
+    best = max(figures, key=lambda name: figures[name].merit)
+    for name, metrics in figures.items():
+        log.info("%s, cross-validated: %s%s", name, metrics.summary, " (chosen)" if name == best else "")
+    index = list(figures).index(best)
+    fitted[index].checkpoint.training["compared"] = {name: metrics.headline for name, metrics in figures.items()}
+    return candidates[index][0], fitted[index]
+
+
+def _reported(learned: Learned, checked: Checked, seed: int) -> tuple[Checkpoint, Report]:
+    learning = checked.dataset.keeping(checked.dataset.rows_in("train", "valid"))
+    validation = learned.validated.measure()
+    training = learned.checkpoint.training | {
+        "backbone": learned.checkpoint.backbone.name,
         "seed": seed,
         "fingerprint": checked.fingerprint,
-        "photos": len(rows),
-        "photos_in_fit": len(rows) * (FOLDS - 1) // FOLDS,
+        "photos": len(learning.examples),
         "examples": learning.counts,
-        "fits": {tag: asdict(tag_fit) for tag, tag_fit in fit.tags.items()},
         "validation": asdict(validation),
     }
-    if test_rows:
-        tested = score(fit.head, checked, test_rows, cache)
-        report = make_report(checked, tested, "test photos", training, held_out, validation)
+    if test_rows := checked.dataset.rows_in("test"):
+        tested = score(learned.checkpoint.head, checked.keeping(test_rows), learned.cache)
+        report = make_report(checked, tested, "test photos", training, learned.held_out, validation)
         training["test"] = asdict(report.metrics)
     else:
-        report = make_report(checked, validated, "held-out photos", training, held_out)
-    return Checkpoint(start.backbone, fit.head, training), report
+        report = make_report(checked, learned.validated, "held-out photos", training, learned.held_out)
+    return replace(learned.checkpoint, training=training), report

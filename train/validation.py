@@ -33,7 +33,7 @@ class Validation:
 
 
 def deal_folds(targets: np.ndarray, groups: np.ndarray, given: np.ndarray, seed: int) -> np.ndarray:
-    """(tags, photos). Each tag is stratified by its own labels, so no tag's folds depend on another.
+    """(tags, photos). Each row is stratified by its own labels or class numbers, and depends on no other.
 
     Photos of one group stay together. Those that the user has `given` for validation are a fold of their own.
     """
@@ -41,12 +41,11 @@ def deal_folds(targets: np.ndarray, groups: np.ndarray, given: np.ndarray, seed:
     order = np.random.default_rng(seed).permutation(np.unique(group_of[~given]))
     first = int(given.any())
     folds = np.zeros(targets.shape, np.int8)
-    for tag, has_tag in enumerate(targets):
-        is_example = np.bincount(group_of, has_tag) > 0
-        fold_of_group = np.zeros(len(is_example), np.int8)
-        fold_of_group[order[np.argsort(~is_example[order], kind="stable")]] = first + np.arange(len(order)) % (
-            FOLDS - first
-        )
+    for tag, strata in enumerate(targets):
+        stratum, fold_of_group = np.zeros((2, group_of.max() + 1), int)
+        np.maximum.at(stratum, group_of, strata)
+        dealt = order[np.argsort(-stratum[order], kind="stable")]
+        fold_of_group[dealt] = first + np.arange(len(dealt)) % (FOLDS - first)
         folds[tag] = fold_of_group[group_of]
     return folds
 

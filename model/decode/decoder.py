@@ -28,14 +28,15 @@ class Decoder:
         self._max_pixels = int(settings.max_megapixels * 1e6)
         standard.set_up(self._max_pixels)
 
-    def decode(self, source: Source) -> Image.Image:
+    def decode(self, source: Source, size: int = 0) -> Image.Image:
+        """Large enough for a page's preview, and for a network that sees `size` pixels on a side."""
         with ExitStack() as opened:
             if isinstance(source, str | os.PathLike):
                 file = opened.enter_context(open_photo(Path(source)))
             else:
                 file = self._within_size_limit(source)
             try:
-                return self._read(file)
+                return self._read(file, max(size, standard.USUAL_SIZE))
             except PhotoError:
                 raise
             except Image.DecompressionBombError:
@@ -56,7 +57,7 @@ class Decoder:
             raise PhotoTooLargeError(f"the file is larger than the limit of {limit // MB} MB (TAGWELL_MAX_PHOTO_MB)")
         return source
 
-    def _read(self, file: IO[bytes]) -> Image.Image:
+    def _read(self, file: IO[bytes], size: int) -> Image.Image:
         length = file.seek(0, os.SEEK_END)
         if not length:
             raise PhotoError("the file is empty")
@@ -69,11 +70,11 @@ class Decoder:
         # LibRaw and the WebP, AVIF and HEIC codecs take in the whole file, even to read its header.
         held = length if is_raw or start.startswith(b"RIFF") or start[4:8] == b"ftyp" else 0
         with self._budget.reserve(held):
-            pixels, needed = raw.measure(file) if is_raw else standard.measure(file)
+            pixels, needed = raw.measure(file) if is_raw else standard.measure(file, size)
         if pixels > self._max_pixels:
             raise self._too_many_pixels()
         with self._budget.reserve(held + needed):
-            return standard.shrink(raw.read(file)) if is_raw else standard.read(file)
+            return standard.shrink(raw.read(file, size), size) if is_raw else standard.read(file, size)
 
     def _too_many_pixels(self) -> PhotoTooLargeError:
         limit = self._settings.max_megapixels

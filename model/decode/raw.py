@@ -7,7 +7,7 @@ import rawpy
 from PIL import Image, UnidentifiedImageError
 from PIL.ExifTags import Base as TiffTag
 
-from tagwell.model.decode.standard import SHORT_SIDE
+from tagwell.model.decode.standard import short_side
 
 # ORF (three kinds), RW2, RAF, MRW and CRW. LibRaw also guesses at files with no header, so it is not asked.
 SIGNATURES = (b"IIRO", b"IIRS", b"MMOR", b"IIU\0", b"FUJIFILMCCD-RAW", b"\0MRM", b"II\x1a\0\0\0HEAPCCDR")
@@ -41,26 +41,26 @@ def measure(file: IO[bytes]) -> tuple[int, int]:
         return pixels, pixels * BYTES_PER_PIXEL
 
 
-def read(file: IO[bytes]) -> Image.Image:
+def read(file: IO[bytes], size: int) -> Image.Image:
     """The camera's own preview, which is what viewers show, or else the sensor's data at half size."""
     with _open(file) as raw:
         raw.unpack()  # a cut-off file fails here, though its preview may be whole
-        if preview := _preview(raw):
+        if preview := _preview(raw, short_side(size)):
             return preview.rotate(DEGREES_OF_FLIP.get(raw.sizes.flip, 0), expand=True)
         # Automatic brightness would turn a black photo into coloured noise.
         pixels = raw.postprocess(half_size=True, use_camera_wb=True, no_auto_bright=True)
         return Image.fromarray(pixels.squeeze()).convert("RGB")
 
 
-def _preview(raw: rawpy.RawPy) -> Image.Image | None:
+def _preview(raw: rawpy.RawPy, side: int) -> Image.Image | None:
     try:
         thumbnail = raw.extract_thumb()
         preview = Image.open(io.BytesIO(bytes(thumbnail.data)), formats=["JPEG"])
     except (rawpy.LibRawError, UnidentifiedImageError):
         return None
-    if min(preview.size) < SHORT_SIDE or max(preview.size) > 1.1 * max(raw.sizes.raw_width, raw.sizes.raw_height):
+    if min(preview.size) < side or max(preview.size) > 1.1 * max(raw.sizes.raw_width, raw.sizes.raw_height):
         return None
-    preview.draft(None, (SHORT_SIDE, SHORT_SIDE))
+    preview.draft(None, (side, side))
     return preview.convert("RGB")
 
 

@@ -19,9 +19,7 @@ from tagwell.model.decode.colour import to_8_bit, to_srgb
 # Left to itself, Pillow also opens formats such as EPS, for which it runs another program. JPEG covers MPO.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF")
 
-# Pixels on the shorter side. Half as many again as the network sees leaves room to smooth the last step down.
-SHORT_SIDE = 336
-THUMBNAIL_SIDE = 224  # a HEIC file's own thumbnail is already smooth
+USUAL_SIZE = 224  # the side of the square that a network sees
 LONG_SIDE = 4096
 
 # What the codec holds for each pixel, beside Pillow's copy of the picture.
@@ -64,7 +62,7 @@ def stated_size(data: bytes) -> tuple[int, int] | None:
     return None
 
 
-def measure(file: IO[bytes]) -> tuple[int, int]:
+def measure(file: IO[bytes], size: int) -> tuple[int, int]:
     """The picture's count of pixels, and the bytes that reading it takes."""
     with Image.open(file, formats=FORMATS) as image:
         pixels = image.width * image.height
@@ -73,28 +71,33 @@ def measure(file: IO[bytes]) -> tuple[int, int]:
             if image.info.get("progressive"):  # holds every 16-bit coefficient, whatever size is asked for
                 samples = [across * down for _, across, down, _ in image.layer]
                 needed = 2 * pixels * sum(samples) // max(samples)
-            image.draft(None, (SHORT_SIDE, SHORT_SIDE))
+            image.draft(None, (short_side(size), short_side(size)))
         copies = 1 if image.mode in ("RGB", "L", "CMYK") and not image.has_transparency_data else 3
         each_pixel = 4 * copies + CODEC_BYTES.get(image.format or "", 0)
         return pixels, needed + (image.width * each_pixel + 16) * image.height  # 16 for the row's pointers
 
 
-def read(file: IO[bytes]) -> Image.Image:
+def read(file: IO[bytes], size: int) -> Image.Image:
     """The first frame, upright and in sRGB, no larger than it needs to be."""
     with Image.open(file, formats=FORMATS) as image:
         if image.format == "HEIF":
             _require_whole_boxes(file)
-        side = THUMBNAIL_SIDE if image.format == "HEIF" else SHORT_SIDE
+        side = size if image.format == "HEIF" else short_side(size)  # a HEIC file's own thumbnail is already smooth
         image.draft(None, (side, side))
         image.load()
-        picture = to_srgb(shrink(to_8_bit(image)), image.info.get("icc_profile"))
+        picture = to_srgb(shrink(to_8_bit(image), size), image.info.get("icc_profile"))
         turn = UPRIGHT.get(_orientation(image))
     picture.info = {}
     return picture if turn is None else picture.transpose(turn)
 
 
-def shrink(image: Image.Image) -> Image.Image:
-    return image.reduce(max(min(image.size) // SHORT_SIDE, math.ceil(max(image.size) / LONG_SIDE)))
+def short_side(size: int) -> int:
+    """Half as many pixels again as the network sees leaves room to smooth the last step down."""
+    return size * 3 // 2
+
+
+def shrink(image: Image.Image, size: int) -> Image.Image:
+    return image.reduce(max(min(image.size) // short_side(size), math.ceil(max(image.size) / LONG_SIDE)))
 
 
 def _orientation(image: Image.Image) -> int:

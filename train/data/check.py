@@ -33,6 +33,11 @@ class Checked:
     groups: np.ndarray  # (photos,): copies of one picture share a number
     single_label: bool
 
+    def keeping(self, rows: list[int]) -> "Checked":
+        return Checked(
+            self.dataset.keeping(rows), [self.keys[row] for row in rows], self.groups[rows], self.single_label
+        )
+
     @property
     def fingerprint(self) -> str:
         """Of the photos' content, their labels and their splits."""
@@ -51,12 +56,17 @@ def check(dataset: Dataset, look: Look, only: Sequence[str] = (), single_label: 
     # Copies in two folders are one photo with two labels. Under two names in a table they stay two rows.
     same = [(glances[one.photo].key if dataset.from_folders else one.photo, one.split) for one in dataset.examples]
     dataset = _merged(dataset, _rows_by(same))
+    if only and single_label:  # these are the classes, and photos of none of them are not wanted
+        dataset = picking(dataset, only)
+        dataset = dataset.keeping(np.flatnonzero((dataset.labels == YES).any(axis=1)).tolist())
     dataset, single_label = _with_task_settled(dataset, single_label)
     if only:
         dataset = picking(dataset, only)  # the photos of other classes stay, as noes
         single_label &= bool((dataset.labels == YES).any(axis=1).all())
     if not dataset.examples:
         raise TagwellError("No photo has exactly one tag, so the data is not single-label.")
+    if single_label:
+        dataset = replace(dataset, labels=np.maximum(dataset.labels, NO))  # one yes is a no to every other class
 
     keys = [glances[example.photo].key for example in dataset.examples]
     groups = group_copies(keys, np.stack([glances[example.photo].sketch for example in dataset.examples]))

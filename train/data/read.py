@@ -12,6 +12,7 @@ from tagwell.train.data.label_file import read_label_file
 from tagwell.train.data.splits import PARTITION_TABLE
 
 LABEL_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".jsonl")
+SOURCES = "sources.csv"  # where `tagwell gather` says where each photo came from
 
 
 def read_dataset(
@@ -55,7 +56,7 @@ def _read_folder(folder: Path, images: Path | None, only: Sequence[str], single_
         if len(label_files) > 1:
             raise TagwellError(f"{folder} holds {names}. Give one of those.") from None
         return read_label_file(label_files[0], images, only, single_label)
-    if label_files and not by_folders.rows_in("valid", "test"):
+    if {path.name for path in label_files} - {SOURCES} and not by_folders.rows_in("valid", "test"):
         raise TagwellError(
             f"{folder} holds {names}, and also folders that could be classes. Give the label file, or move it."
         )

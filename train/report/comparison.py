@@ -1,7 +1,8 @@
 """Several runs side by side."""
 
 from tagwell.train.metrics import percent
-from tagwell.train.report.page import loss_plot, render
+from tagwell.train.report.page import render
+from tagwell.train.report.plots import History, axis_of, loss_plot
 from tagwell.train.runs import Run
 
 
@@ -13,8 +14,8 @@ def comparison_rows(runs: list[Run]) -> list[list[str]]:
     ]
     for key in dict.fromkeys(key for record in records for key in record["settings"]):
         rows.append([key.replace("_", " "), *(str(record["settings"].get(key, "")) for record in records)])
-    for heading, key in {"mAP": "map", "micro-F1": "micro_f1", "macro-F1": "macro_f1"}.items():
-        rows.append([heading, *(percent(record[key]) for record in records)])
+    for heading in dict.fromkeys(heading for record in records for heading in record["headline"]):
+        rows.append([heading, *(percent(record["headline"].get(heading)) for record in records)])
     precisions = [{tag["name"]: tag["average_precision"] for tag in record["tags"]} for record in records]
     for tag in dict.fromkeys(tag for of_run in precisions for tag in of_run):
         rows.append([f"AP of {tag}", *(percent(of_run.get(tag)) for of_run in precisions)])
@@ -22,8 +23,10 @@ def comparison_rows(runs: list[Run]) -> list[list[str]]:
 
 
 def comparison_page(runs: list[Run]) -> str:
-    histories = {f"run {run.number}": run.record["history"] for run in runs if run.record["history"]}
+    by_axis: dict[str, dict[str, History]] = {}
+    for run in runs:
+        if history := run.record["history"]:
+            by_axis.setdefault(axis_of(history), {})[f"run {run.number}"] = history
     title = "Runs " + ", ".join(str(run.number) for run in runs)
-    return render(
-        "comparison.html", title=title, runs=runs, rows=comparison_rows(runs), plot=histories and loss_plot(histories)
-    )
+    plots = [loss_plot(histories) for histories in by_axis.values()]
+    return render("comparison.html", title=title, runs=runs, rows=comparison_rows(runs), plots=plots)

@@ -1,14 +1,14 @@
 """What the scores say about the model and about the labels."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from scipy.special import logit
 
-from tagwell.train.data.dataset import UNKNOWN, YES, Dataset
+from tagwell.model.head import given
+from tagwell.train.data.dataset import NO, UNKNOWN, YES, Dataset
 from tagwell.train.metrics import Metrics, measure
-from tagwell.train.validation import SHARES
 
 MOST_SUSPECTS = 100
 MOST_MISTAKES = 12
@@ -23,17 +23,23 @@ class Scored:
     dataset: Dataset
     scores: np.ndarray  # (photos, tags)
     thresholds: np.ndarray
+    single_label: bool = False
+
+    def given(self) -> np.ndarray:
+        return given(self.scores, self.thresholds, self.single_label)
 
     def measure(self) -> Metrics:
-        return measure(self.dataset.tags, self.scores, self.thresholds, self.dataset.labels)
+        return measure(self.dataset.tags, self.scores, self.thresholds, self.dataset.labels, self.single_label)
 
     def keeping(self, rows: list[int]) -> "Scored":
-        return Scored(self.dataset.keeping(rows), self.scores[rows], self.thresholds)
+        return replace(self, dataset=self.dataset.keeping(rows), scores=self.scores[rows])
 
     def against_label(self) -> np.ndarray:
         """(photos, tags): the log-odds that the model gives against each label."""
         logits, labels = logit(self.scores.astype(np.float64).clip(1e-9, 1 - 1e-9)), self.dataset.labels
-        return np.where(labels == UNKNOWN, -np.inf, np.where(labels == YES, -logits, logits))
+        # A wrong class would show twice: as the class that was given, and as the one that was missed.
+        left_out = labels != NO if self.single_label else labels == UNKNOWN
+        return np.where(left_out, -np.inf, np.where(labels == YES, -logits, logits))
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,7 @@ class Disagreement:
     tag: str
     labelled: bool  # whether the label says that the photo has the tag
     score: float
+    actual: str = ""  # the photo's class, where it has just one
 
 
 @dataclass(frozen=True)
@@ -72,11 +79,11 @@ def suspects(scored: Scored) -> list[Disagreement]:
 def mistakes(scored: Scored) -> list[Disagreement]:
     """The most confident ones, a tag each: half of them tags that were given wrongly, and half missed ones."""
     labels, against = scored.dataset.labels, scored.against_label()
-    is_wrong = (scored.scores >= scored.thresholds) != (labels == YES)
+    is_wrong = scored.given() != (labels == YES)
     found = []
-    for labelled in (False, True):
+    for labelled in (False,) if scored.single_label else (False, True):
         errors = np.where(is_wrong & ((labels == YES) == labelled), against, -np.inf)
-        tags = np.argsort(-errors.max(axis=0), kind="stable")[: MOST_MISTAKES // 2]
+        tags = np.argsort(-errors.max(axis=0), kind="stable")[: MOST_MISTAKES // (2 - scored.single_label)]
         found += [
             _disagreement(scored, int(errors[:, tag].argmax()), tag) for tag in tags if errors[:, tag].max() > -np.inf
         ]
@@ -85,24 +92,13 @@ def mistakes(scored: Scored) -> list[Disagreement]:
 
 def gallery(scored: Scored) -> list[Comparison]:
     """Photos at random, so that it shows how the model usually does."""
-    dataset, comparisons = scored.dataset, []
+    dataset, answers, comparisons = scored.dataset, scored.given(), []
     for row in np.random.default_rng(0).permutation(len(dataset.examples))[:GALLERY]:
-        given, labels = scored.scores[row] >= scored.thresholds, dataset.labels[row]
-        kinds = [given & (labels == YES), given & (labels != YES) & (labels != UNKNOWN), ~given & (labels == YES)]
+        said, labels = answers[row], dataset.labels[row]
+        kinds = [said & (labels == YES), said & (labels == NO), ~said & (labels == YES)]
         names = [[dataset.tags[tag] for tag in np.flatnonzero(kind)] for kind in kinds]
         comparisons.append(Comparison(str(dataset.examples[row].photo), dataset.examples[row].place, *names))
     return comparisons
-
-
-def history(training: dict[str, Any]) -> list[dict[str, float]]:
-    """The learning curve of a checkpoint's `training`: the loss over all tags, against the photos fitted on."""
-    if not training.get("fits"):
-        return []
-    losses = np.mean([fit["losses"] for fit in training["fits"].values()], axis=0).round(5).tolist()
-    return [
-        {"photos": round(share * training["photos_in_fit"]), "training_loss": fitted, "validation_loss": held_out}
-        for share, (fitted, held_out) in zip(SHARES, losses, strict=True)
-    ]
 
 
 def wants(training: dict[str, Any]) -> list[Want]:
@@ -111,14 +107,15 @@ def wants(training: dict[str, Any]) -> list[Want]:
     for tag, examples in training.get("examples", {}).items():
         if not examples:
             found.append(Want(tag, 0, None))
-            continue
-        (_, with_half), (_, with_all) = training["fits"][tag]["losses"][-2:]
-        if with_half > with_all:
-            found.append(Want(tag, examples, round((with_half - with_all) * training["photos"] / examples, 3)))
+        elif "fits" in training:  # small-cnn has none
+            (_, with_half), (_, with_all) = training["fits"][tag]["losses"][-2:]
+            if with_half > with_all:
+                found.append(Want(tag, examples, round((with_half - with_all) * training["photos"] / examples, 3)))
     return sorted(found, key=lambda want: -np.inf if want.gain is None else -want.gain)
 
 
 def _disagreement(scored: Scored, row: int, tag: int) -> Disagreement:
     example, labelled = scored.dataset.examples[row], bool(scored.dataset.labels[row, tag] == YES)
     score = round(float(scored.scores[row, tag]), 4)
-    return Disagreement(str(example.photo), example.place, scored.dataset.tags[tag], labelled, score)
+    actual = scored.dataset.tags[scored.dataset.labels[row].argmax()] if scored.single_label else ""
+    return Disagreement(str(example.photo), example.place, scored.dataset.tags[tag], labelled, score, actual)

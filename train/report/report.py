@@ -10,6 +10,7 @@ from tagwell.train.data.check import FEW_EXAMPLES, Checked
 from tagwell.train.data.dataset import UNKNOWN, YES, Problem, sample
 from tagwell.train.metrics import Metrics
 from tagwell.train.report import findings
+from tagwell.train.report.confusion import Confusion, count_confusions
 from tagwell.train.report.findings import Comparison, Disagreement, Scored, Want
 
 RECALLS = np.linspace(0, 1, 21)
@@ -21,7 +22,10 @@ class Report:
     scored_on: str  # in words, such as "1,255 test photos"
     metrics: Metrics
     validation: Metrics | None  # on held-out photos, where `metrics` is on a test split
-    history: list[dict[str, float]]
+    history: list[dict[str, Any]]  # the loss against the photos fitted on, or against epochs
+    tuning: dict[str, Any] | None  # this and the next, as in a checkpoint's `training`
+    compared: dict[str, dict[str, float | None]] | None
+    confusion: list[Confusion]  # of a single-label model
     curves: dict[str, list[float]]  # each tag's precision at `RECALLS`
     gallery: list[Comparison]
     mistakes: list[Disagreement]
@@ -50,11 +54,16 @@ class Report:
             steps.append(f"See whether {sample(weak)} were labelled by one rule throughout. They rank photos poorly.")
         return steps
 
+    def accuracies(self, tag: str) -> list[float]:
+        """In each epoch."""
+        return [step["accuracy"][tag] for step in self.history]
+
     def to_json(self) -> dict[str, Any]:
         figures = asdict(self)
         return {
             **figures.pop("metrics"),
             **figures,
+            "headline": self.metrics.headline,
             "problems": [problem.text for problem in self.problems],
             "advice": self.advice,
         }
@@ -72,14 +81,17 @@ def make_report(
     metrics = scored.measure()
     curves = {}
     for tag, labels, scores in zip(metrics.tags, scored.dataset.labels.T, scored.scores.T, strict=True):
-        if tag.average_precision is not None:
+        if tag.average_precision is not None and not scored.single_label:
             precision, recall, _ = precision_recall_curve(labels[labels != UNKNOWN] == YES, scores[labels != UNKNOWN])
             curves[tag.name] = [round(float(precision[:-1][recall[:-1] >= least].max()), 3) for least in RECALLS]
     return Report(
         scored_on=f"{metrics.photos:,} {kind}",
         metrics=metrics,
         validation=validation,
-        history=findings.history(training),
+        history=training.get("history", []),
+        tuning=training.get("tuning"),
+        compared=training.get("compared"),
+        confusion=count_confusions(scored) if scored.single_label else [],
         curves=curves,
         gallery=findings.gallery(scored),
         mistakes=findings.mistakes(scored),
