@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from tagwell.model.backbones import words_of
 from tagwell.model.features import unit
 from tagwell.model.int8 import resnet, transformer
 from tagwell.model.network import Backbone, Network
@@ -32,7 +33,8 @@ def compile_encoder(backbone: Backbone, path: Path, settings: Settings) -> None:
         crops = sample_crops(48, backbone.preprocessing)
         calibration, check = crops[:32], crops[32:]
         network = Network(backbone)
-        expected = network(torch.from_numpy(check))
+        # Without words, no score comes from the cells.
+        expected = network(torch.from_numpy(check))[: 2 if words_of(backbone.name) else 1]
         recipe.prepare(network, torch.from_numpy(calibration[:16]))
         _export(network, backbone, rounded := path.with_name("rounded.onnx"), "int8")
         logging.disable(logging.WARNING)  # it advises, through the root logger, a step that changes nothing here
@@ -54,9 +56,9 @@ def _export(network: Network, backbone: Backbone, path: Path, precision: str) ->
     write_onnx(network, backbone, path, ["whole", "cells"], about)
 
 
-def _agreement(encoder: OnnxEncoder, pixels: np.ndarray, expected: tuple[Tensor, Tensor]) -> float:
+def _agreement(encoder: OnnxEncoder, pixels: np.ndarray, expected: tuple[Tensor, ...]) -> float:
     """The mean cosine with float, of the whole photo's features or of the cells', whichever is lower."""
     outputs = map(np.concatenate, zip(*(encoder.run(photo[None]) for photo in pixels), strict=True))
-    cosines = [(unit(got) * unit(want.numpy())).sum(-1).mean() for got, want in zip(outputs, expected, strict=True)]
+    cosines = [(unit(got) * unit(want.numpy())).sum(-1).mean() for got, want in zip(outputs, expected, strict=False)]
     agreement = float(np.min(cosines))
     return 0 if math.isnan(agreement) else agreement

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from tagwell.model.backbones import BACKBONES, Preprocessing, download
 import toy
 from processes import serving
 from web import Site, StubNetwork
+from wellcome import Wellcome
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 hypothesis_settings.load_profile("seeded")
@@ -32,6 +34,7 @@ def cache(tmp_path_factory):
         patch.setenv("TAGWELL_CACHE", str(folder))
         patch.setenv("TAGWELL_HOME", str(folder / "home"))
         patch.setenv("TAGWELL_DEVICE", "cpu")
+        patch.setenv("TAGWELL_WELLCOME_URL", "http://127.0.0.1:9/")  # so that no slip can reach the real one
         patch.setenv("no_proxy", "127.0.0.1,localhost")
         yield folder
     shutil.rmtree(folder)
@@ -46,10 +49,10 @@ def settings():
 def real_weights():
     try:
         for source in BACKBONES.values():
-            download(source.repository, source.weights_file)
-        download(BACKBONES["clip-resnet50"].repository, "tokenizer.json")
+            for file in [source.weights_file, *["tokenizer.json"] * bool(source.words)]:
+                download(source.repository, file)
     except TagwellError:
-        leave_out("the real weights: run the tests once while huggingface.co can be reached (500 MB)")
+        leave_out("the real weights: run the tests once while huggingface.co can be reached (2 GB)")
 
 
 @pytest.fixture(scope="session")
@@ -112,3 +115,15 @@ def network(monkeypatch):
     yield network
     for peer in network.peers:
         peer.close()
+
+
+@pytest.fixture
+def wellcome(monkeypatch):
+    """It notes its `waits`, and does not wait."""
+    mock = Wellcome()
+    mock.waits = []
+    monkeypatch.setattr("tagwell.scrape.patient.time", SimpleNamespace(sleep=mock.waits.append))
+    with serving(mock) as address:
+        monkeypatch.setenv("TAGWELL_ALLOW_HOSTS", "127.0.0.1")
+        monkeypatch.setenv("TAGWELL_WELLCOME_URL", f"{address}/images")
+        yield mock

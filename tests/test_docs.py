@@ -16,9 +16,16 @@ def test_the_settings_page_has_exactly_the_settings():
     assert named == {name.upper() for name in Settings.model_fields}
 
 
+def commands(group, prefix):
+    for name, command in group.commands.items():
+        yield from (
+            commands(command, f"{prefix} {name}") if hasattr(command, "commands") else [(f"{prefix} {name}", command)]
+        )
+
+
 def test_every_command_and_option_is_in_the_manual():
-    for name, command in main.commands.items():
-        assert f"tagwell {name}" in MANUAL
+    for name, command in commands(main, "tagwell"):
+        assert name in MANUAL
         for parameter in command.params:
             assert parameter.param_type_name == "argument" or any(option in MANUAL for option in parameter.opts)
 

@@ -9,6 +9,7 @@ from scipy.special import log_softmax, softmax
 
 from tagwell.model.features import Features
 from tagwell.model.head import Head
+from tagwell.model.machine import keep_numpy_to_one_thread
 from tagwell.train.fit import Fit, Inputs, TagFit, learning_curve
 from tagwell.train.validation import FOLDS, PENALTIES, SHARES, STRAYING_COST, USUAL_PENALTY, deal_folds
 
@@ -147,7 +148,8 @@ class _Softmax:
             return loss, ((gradient + 2 * pull) * scale).astype(float)
 
         options = {"maxiter": 200, "maxcor": 5, "ftol": 1e-5}
-        found = minimize(objective, start / scale, jac=True, method="L-BFGS-B", options=options)
+        with keep_numpy_to_one_thread():  # NumPy and SciPy each have a pool, and the two would fight for the cores
+            found = minimize(objective, start / scale, jac=True, method="L-BFGS-B", options=options)
         return found.x.astype(np.float32) * scale
 
     def _joined(self, weights: np.ndarray | float, bias: np.ndarray | float, trust: float) -> np.ndarray:

@@ -2,19 +2,13 @@ import json
 
 import numpy as np
 import pytest
-from click.testing import CliRunner
 from PIL import Image
 
-from tagwell.cli import main
 from tagwell.model.checkpoint import Checkpoint
 from tagwell.model.onnx_encoder import OnnxEncoder
 
 from pictures import REAL
-from processes import tagwell
-
-
-def run(*arguments):
-    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+from processes import run, tagwell
 
 
 @pytest.fixture(scope="module")

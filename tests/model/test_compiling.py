@@ -7,6 +7,7 @@ import pytest
 
 from tagwell.model import Tagger, quantize
 from tagwell.model.checkpoint import Checkpoint
+from tagwell.model.int8 import resnet
 from tagwell.model.onnx_encoder import OnnxEncoder
 from tagwell.model.samples import sample_crops
 from tagwell.model.torch_encoder import TorchEncoder
@@ -41,11 +42,11 @@ def test_checkpoints_in_one_space_share_an_encoder_and_a_changed_file_is_noticed
     assert encoders == {path: path.stat().st_mtime_ns for path in cache.glob("*/*.onnx")}
 
 
-def test_float_is_kept_where_int8_disagrees(random_checkpoint, tmp_path, monkeypatch):
-    monkeypatch.setattr(quantize, "WEIGHT_STEPS", 0.6)  # which rounds most weights to zero
+def test_float_is_kept_where_int8_disagrees(random_checkpoint, tmp_path, settings, monkeypatch):
+    monkeypatch.setattr(resnet, "WEIGHT_STEPS", 0.6)  # which rounds most weights to zero
     backbone = Checkpoint.load(random_checkpoint).backbone
-    quantize.compile_encoder(backbone, tmp_path / "encoder.onnx", threads=2)
-    encoder, pixels = OnnxEncoder(tmp_path / "encoder.onnx", threads=2), sample_crops(1, 64)
+    quantize.compile_encoder(backbone, tmp_path / "encoder.onnx", settings)
+    encoder, pixels = OnnxEncoder(tmp_path / "encoder.onnx", threads=2), sample_crops(1, backbone.preprocessing)
     assert encoder.precision == "float32"
     np.testing.assert_allclose(encoder.run(pixels)[0], TorchEncoder(backbone, "cpu").run(pixels)[0], atol=1e-4)
 

@@ -9,11 +9,11 @@ import torch
 from PIL import Image
 
 from tagwell.model import Tagger
+from tagwell.model.backbones import CLIP_WORDS
 from tagwell.model.checkpoint import Checkpoint
 from tagwell.model.everyday import checkpoint_path
 from tagwell.model.network import Network
 from tagwell.model.new import new_checkpoint
-from tagwell.model.prior import THRESHOLD
 from tagwell.model.samples import sample_crops
 from tagwell.model.torch_encoder import TorchEncoder
 from tagwell.model.words.tagfile import read_tag_list
@@ -70,7 +70,7 @@ def test_int8_scores_are_those_of_float(everyday, checkpoint, settings):
 def test_the_embedding_is_clips_own(checkpoint):
     clip = timm.create_model("resnet50_clip").eval()
     clip.load_state_dict(checkpoint.backbone.weights)
-    network, pixels = Network(checkpoint.backbone), torch.from_numpy(sample_crops(2, 224))
+    network, pixels = Network(checkpoint.backbone), torch.from_numpy(sample_crops(2, checkpoint.backbone.preprocessing))
     with torch.no_grad():
         expected = torch.nn.functional.normalize(clip((pixels.permute(0, 3, 1, 2) - network.mean) / network.std))
     torch.testing.assert_close(network(pixels)[0][:, :1024], expected, atol=1e-4, rtol=0)
@@ -83,7 +83,7 @@ def test_adding_a_tag_changes_no_other_tags_score(everyday, cache):
         for tags in ("Shrek: a ginger cat, boat", "Shrek: a ginger cat, boat, kitten, tabby cat")
     )
     assert more[:2] == pytest.approx(few, abs=1e-4)
-    assert few[0] > THRESHOLD > 0.05 > few[1]
+    assert few[0] > CLIP_WORDS.threshold > 0.05 > few[1]
 
 
 def test_a_thousand_tags_fit_in_100_mb(checkpoint, tmp_path):

@@ -45,3 +45,19 @@ def saved(image, kind="PNG", **options):
     buffer = io.BytesIO()
     image.save(buffer, kind, **options)
     return buffer.getvalue()
+
+
+def crop_of(name, seed, size=None):
+    """Another part of a real photo for each seed."""
+    photo = Image.open(REAL[name]).convert("RGB")
+    left, top, right, bottom = np.random.default_rng(seed).uniform(0, 0.3, 4) * (photo.size * 2)
+    crop = photo.crop((left, top, photo.width - right, photo.height - bottom))
+    return crop.resize((size, size)) if size else crop
+
+
+def class_folders(folder, counts, size=None, first_seed=0):
+    for name, count in counts.items():
+        (folder / name).mkdir(parents=True)
+        for seed in range(first_seed, first_seed + count):
+            crop_of(name, seed, size).save(folder / name / f"{seed}.jpg")
+    return folder

@@ -10,7 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import requests
+from click.testing import CliRunner
 from werkzeug.serving import make_server
+
+from tagwell.cli import main
 
 ROOT = Path(__file__).parents[2]
 TAGWELL = [sys.executable, "-m", "tagwell.cli"]
@@ -23,6 +26,11 @@ def environment(**variables):
 def tagwell(*arguments, cwd=None, **variables):
     command = [*TAGWELL, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, cwd=cwd, env=environment(**variables), timeout=600)
+
+
+def run(*arguments):
+    """As `tagwell`, in this process, which saves importing PyTorch again."""
+    return CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
 
 
 def free_port():

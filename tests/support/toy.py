@@ -3,13 +3,14 @@
 import numpy as np
 
 from tagwell.model import Tagger
+from tagwell.model.backbones import IMAGENET
 from tagwell.model.head import Head
 
 NAMES = ("Red", "Green", "Blue")
 
 
 class ColourEncoder:
-    space, size, precision = "colours", 224, "float32"
+    space, preprocessing, precision = "colours", IMAGENET, "float32"
 
     def __init__(self, batch_size=1):
         self.batch_size = batch_size

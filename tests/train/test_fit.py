@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from sklearn.linear_model import LogisticRegression
 
+from tagwell.model.backbones import CLIP_WORDS
 from tagwell.model.features import Features
-from tagwell.model.prior import CALIBRATION, Prior
+from tagwell.model.prior import Prior
 from tagwell.train import validation
 from tagwell.train.data.dataset import NO, UNKNOWN
 from tagwell.train.fit import fit_head
@@ -35,7 +36,7 @@ def start(tags=3, with_prior=False):
     """Its prior, if it has one, has nothing to do with the labels."""
     head = plain_head("abc"[:tags], np.zeros((tags, WIDTH)))
     words = np.random.default_rng(1).normal(size=(23, WIDTH))
-    prior = Prior(words[:tags], np.ones(tags), words[3:], np.eye(20, dtype=bool), np.array(CALIBRATION))
+    prior = Prior(words[:tags], np.ones(tags), words[3:], np.eye(20, dtype=bool), np.array(CLIP_WORDS.calibration))
     return replace(head, prior=prior) if with_prior else head
 
 

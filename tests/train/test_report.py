@@ -18,7 +18,7 @@ LABELS = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 0], [0, -1, 0]], np.int8)
 SCORES = np.array([[0.9, 0.95, 0.1], [0.001, 0.8, 0.1], [0.6, 0.7, 0.1], [0.1, 0.999, 0.1]])
 TRAINING = {
     "photos": 100,
-    "photos_in_fit": 80,
+    "history": [{"photos": count, "training_loss": 0.1, "validation_loss": 0.2} for count in (0, 80)],
     "examples": {"Sea": 50, "<b>Sky</b>": 10, "Tram": 0},
     "fits": {tag: {"losses": [[0.5, 0.5]] * 3 + [[0.1, 0.3], [0.1, 0.2]]} for tag in TAGS[:2]},
 }

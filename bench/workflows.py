@@ -1,0 +1,57 @@
+"""The recipes of docs/recipes.md, and siglip2, on their test photos."""
+
+import json
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import click
+
+from bench.servers import TAGWELL
+from tagwell.train.metrics import percent
+
+# A name, the data to train on, the data to score, and the options.
+RUNS = [
+    ("dogs", "dogs", "dogs", ""),
+    ("art", "art", "art", ""),
+    ("celeba", "celeba/list_attr_celeba.csv", "celeba/list_attr_celeba.csv", "--only Male,Smiling,Young"),
+    ("cifar10", "cifar10", "cifar10", ""),
+    ("small-cnn", "cifar10", "cifar10", "--backbone small-cnn"),
+    ("small-cnn-2", "cifar10", "cifar10", "--backbone small-cnn --depth 2"),
+    ("fine-tune", "cifar10", "cifar10", "--fine-tune"),
+    ("cifar10-siglip2", "cifar10", "cifar10", "--backbone siglip2"),
+    ("efficientnet", "dogs", "dogs", "--backbone tf_efficientnetv2_b0"),
+    ("voc-siglip2", "voc/train.csv", "voc/test.csv", "--backbone siglip2"),
+    ("corel-siglip2", "corel/train.csv", "corel/test.csv", "--backbone siglip2"),
+]
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("names", nargs=-1, type=click.Choice([name for name, *_ in RUNS]))
+def main(data: Path, names: tuple[str, ...]) -> None:
+    """DATA holds the sets that docs/benchmarks.md describes. With no NAMES, all are run."""
+    for name, training, test, options in RUNS:
+        if names and name not in names:
+            continue
+        with tempfile.TemporaryDirectory() as scratch:
+            model, started = f"{scratch}/{name}.pth", time.perf_counter()
+            _tagwell("train", str(data / training), "-o", model, *options.split())
+            seconds = time.perf_counter() - started
+            report = json.loads(_tagwell("evaluate", str(data / test), "--model", model, "--json"))
+        figures = report["headline"] if len(report["tags"]) > 3 or report["accuracy"] else _accuracies(report["tags"])
+        shown = ", ".join(f"{caption} {percent(figure)}" for caption, figure in figures.items())
+        print(f"{name}, {report['scored_on']}: {shown}. Trained in {seconds:.0f} s.", flush=True)
+
+
+def _tagwell(*arguments: str) -> str:
+    return subprocess.run([*TAGWELL, *arguments], check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def _accuracies(tags: list[dict]) -> dict[str, float]:
+    return {tag["name"]: tag["accuracy"] for tag in tags}
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,24 @@
+"""The best tag of each photo from an exported model, with onnxruntime, NumPy and Pillow alone.
+
+Usage: python examples/onnx_scores.py model.onnx PHOTO...
+"""
+
+import json
+import os
+import sys
+
+import numpy as np
+from PIL import Image, ImageOps
+
+if __name__ == "__main__":
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read at import
+    import onnxruntime
+
+    session = onnxruntime.InferenceSession(sys.argv[1], providers=["CPUExecutionProvider"])
+    about = session.get_modelmeta().custom_metadata_map
+    tags, needs = json.loads(about["tags"]), json.loads(about["preprocessing"])
+    for photo in sys.argv[2:]:
+        picture = ImageOps.exif_transpose(Image.open(photo)).convert("RGB")
+        pixels = np.asarray(picture.resize((needs["size"],) * 2, Image.Resampling[needs["resample"].upper()]))
+        scores = session.run(["scores"], {"pixels": pixels[None]})[0][0]
+        print(f"{photo}: {tags[scores.argmax()]} {scores.max():.0%}")

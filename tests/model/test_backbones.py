@@ -1,0 +1,75 @@
+import numpy as np
+import pytest
+import timm
+import torch
+
+from tagwell.model import Tagger, TagwellError, new
+from tagwell.model.backbones import IMAGENET, Preprocessing
+from tagwell.model.checkpoint import Checkpoint
+from tagwell.model.network import Backbone, Network
+from tagwell.model.trunks import compact_weights, last_stage
+from tagwell.model.words.tagfile import read_tag_list
+
+from pictures import REAL
+from processes import run
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "knows_where"),
+    [
+        ("tf_efficientnetv2_b0", 96, True),
+        ("test_vit", 160, True),
+        ("swinv2_tiny_window8_256", 256, True),
+        ("mobilenetv3_small_050", 64, False),
+    ],
+)
+def test_each_layout_of_timms_gives_its_classifiers_input_and_a_grid_of_cells(name, size, knows_where):
+    trunk = timm.create_model(name, num_classes=0).eval()
+    network = Network(Backbone(name, Preprocessing(size, (0,) * 3, (1,) * 3), trunk.state_dict()))
+    pixels = torch.randint(0, 255, (2, size, size, 3), dtype=torch.uint8, generator=torch.Generator().manual_seed(0))
+    whole, cells = network(pixels)
+    torch.testing.assert_close(whole, trunk(pixels.permute(0, 3, 1, 2) / 255), atol=1e-4, rtol=1e-3)
+    assert cells.shape == (2, 49, whole.shape[1])
+    assert (cells[0, 0] != cells[0, 20]).any() == knows_where
+
+
+def test_the_last_stage_of_a_resnet_is_layer4():
+    trunk = timm.create_model("resnet18", num_classes=0)
+    assert {part for module in last_stage(trunk) for part in module.parameters()} == set(trunk.layer4.parameters())
+
+
+@pytest.mark.parametrize(
+    ("name", "suggestion"), [("siglip", "siglip2"), ("resnet5o", "resnet50"), ("EfficientNetV2", "efficientnetv2_")]
+)
+def test_an_unknown_name_gets_suggestions(name, suggestion):
+    with pytest.raises(TagwellError, match=f"Did you mean .*{suggestion}"):
+        Backbone.pretrained(name)
+
+
+def test_a_checkpoint_cannot_make_timm_fetch_anything(random_checkpoint, tmp_path):
+    head = Checkpoint.load(random_checkpoint).head
+    Checkpoint(Backbone("local-dir:resnet50", IMAGENET, {}), head, {}).save(tmp_path / "m.pth")
+    with pytest.raises(TagwellError, match="needs the backbone"):
+        Checkpoint.load(tmp_path / "m.pth")
+
+
+def test_a_variance_beyond_float16_is_kept():
+    norm = torch.nn.BatchNorm2d(1)
+    norm.running_var += 1e6
+    assert compact_weights(norm)["running_var"].isfinite().all()
+
+
+def test_tags_from_names_need_a_backbone_that_knows_words(tmp_path):
+    assert (
+        "Use clip-resnet50 or siglip2"
+        in run("new", "--tags", "a", "--backbone", "resnet50", "-o", tmp_path / "m.pth").stderr
+    )
+
+
+def test_siglip2_knows_other_languages_and_runs_in_int8(real_weights, cache, tmp_path, monkeypatch):
+    rivals = ["wall", "floor", "sky", "tree", "dog", "table", "car", "fur", "plate", "building", "leaf", "person"]
+    monkeypatch.setattr(new, "read_vocabulary", lambda: (rivals, np.eye(len(rivals), dtype=bool)))  # it saves a minute
+    new.new_checkpoint(read_tag_list("Katze, café, 花, мотоцикл"), cache, backbone="siglip2").save(tmp_path / "m.pth")
+    tagger = Tagger.load(tmp_path / "m.pth")
+    best = [tagger.tag(REAL[photo], top=1)[0].name for photo in ("cat", "coffee", "flower", "motorcycle")]
+    assert (best, tagger.encoder.precision) == (["Katze", "café", "花", "мотоцикл"], "int8")
