@@ -10,7 +10,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from tagwell.model.backbones import words_of
 from tagwell.model.features import unit
 from tagwell.model.int8 import resnet, transformer
 from tagwell.model.network import Backbone, Network
@@ -23,7 +22,8 @@ log = logging.getLogger(__name__)
 
 # The least mean cosine with float. Plain rounding gives CLIP 0.82, which costs 2 to 3 points of mAP.
 MIN_AGREEMENT = 0.95
-RECIPES = {"clip-resnet50": resnet, "resnet50": resnet, "siglip2": transformer}  # other backbones stay in float
+# Others stay in float. ImageNet's ResNet-50 has sparse features, and in int8 lost four points on CIFAR-10.
+RECIPES = {"clip-resnet50": resnet, "siglip2": transformer}
 
 
 def compile_encoder(backbone: Backbone, path: Path, settings: Settings) -> None:
@@ -33,8 +33,7 @@ def compile_encoder(backbone: Backbone, path: Path, settings: Settings) -> None:
         crops = sample_crops(48, backbone.preprocessing)
         calibration, check = crops[:32], crops[32:]
         network = Network(backbone)
-        # Without words, no score comes from the cells.
-        expected = network(torch.from_numpy(check))[: 2 if words_of(backbone.name) else 1]
+        expected = network(torch.from_numpy(check))
         recipe.prepare(network, torch.from_numpy(calibration[:16]))
         _export(network, backbone, rounded := path.with_name("rounded.onnx"), "int8")
         logging.disable(logging.WARNING)  # it advises, through the root logger, a step that changes nothing here
@@ -56,9 +55,9 @@ def _export(network: Network, backbone: Backbone, path: Path, precision: str) ->
     write_onnx(network, backbone, path, ["whole", "cells"], about)
 
 
-def _agreement(encoder: OnnxEncoder, pixels: np.ndarray, expected: tuple[Tensor, ...]) -> float:
+def _agreement(encoder: OnnxEncoder, pixels: np.ndarray, expected: tuple[Tensor, Tensor]) -> float:
     """The mean cosine with float, of the whole photo's features or of the cells', whichever is lower."""
     outputs = map(np.concatenate, zip(*(encoder.run(photo[None]) for photo in pixels), strict=True))
-    cosines = [(unit(got) * unit(want.numpy())).sum(-1).mean() for got, want in zip(outputs, expected, strict=False)]
+    cosines = [(unit(got) * unit(want.numpy())).sum(-1).mean() for got, want in zip(outputs, expected, strict=True)]
     agreement = float(np.min(cosines))
     return 0 if math.isnan(agreement) else agreement

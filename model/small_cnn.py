@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from torch import Tensor, nn
 
-WIDTHS = (48, 96, 192)  # channels in each stage. The picture is halved between stages.
+WIDTHS = (32, 64, 128)  # channels in each stage. The picture is halved between stages.
 
 
 class SmallCnn(nn.Module):
@@ -30,4 +30,4 @@ class SmallCnn(nn.Module):
         return self.layers(images)
 
     def forward_head(self, last_map: Tensor, pre_logits: bool) -> Tensor:
-        return last_map.mean(dim=(2, 3))
+        return last_map.amax(dim=(2, 3))  # with few photos, this learns far sooner than the mean

@@ -22,12 +22,12 @@ def test_after_a_killed_compile_two_processes_at_once_compile_once(random_checkp
         return subprocess.Popen(command, env=environment(TAGWELL_CACHE=tmp_path), stderr=subprocess.PIPE, text=True)
 
     with start() as victim:
-        wait_until(lambda: any(tmp_path.glob("*/.*draft*/rounded.onnx")))
+        wait_until(lambda: any(tmp_path.glob("*/.encoder*draft*")))
         psutil.Process(victim.pid).children()[0].kill()
         assert "Run `tagwell prepare` again" in victim.communicate()[1]
 
     logs = [process.communicate()[1] for process in [start(), start()]]
-    assert all("Ready: 2 tags, running in int8" in log for log in logs), logs
+    assert all("Ready: 2 tags, running in float32" in log for log in logs), logs
     assert sum("Compiling" in log for log in logs) == 1
     assert not list(tmp_path.glob("*/.*draft*"))
 
@@ -43,6 +43,7 @@ def test_checkpoints_in_one_space_share_an_encoder_and_a_changed_file_is_noticed
 
 
 def test_float_is_kept_where_int8_disagrees(random_checkpoint, tmp_path, settings, monkeypatch):
+    monkeypatch.setitem(quantize.RECIPES, "resnet50", resnet)
     monkeypatch.setattr(resnet, "WEIGHT_STEPS", 0.6)  # which rounds most weights to zero
     backbone = Checkpoint.load(random_checkpoint).backbone
     quantize.compile_encoder(backbone, tmp_path / "encoder.onnx", settings)

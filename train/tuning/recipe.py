@@ -33,4 +33,4 @@ class Tuning:
 
 
 FINE_TUNING = Tuning(epochs=10, lr=1e-4, batch_size=32, patience=4)
-FROM_SCRATCH = Tuning(epochs=50, lr=3e-3, batch_size=32, patience=15, depth=5)
+FROM_SCRATCH = Tuning(epochs=40, lr=3e-3, batch_size=32, patience=15, depth=5)
