@@ -20,9 +20,9 @@ from werkzeug.exceptions import ServiceUnavailable, TooManyRequests
 
 from tagwell.model import Settings
 
-Work = Literal["upload", "fetch", "scrape"]
-PLACES: dict[Work, int] = {"upload": 12, "fetch": 4, "scrape": 2}
-RETRY_SECONDS: dict[Work, int] = {"upload": 1, "fetch": 2, "scrape": 10}
+Work = Literal["upload", "fetch", "scrape", "view", "album", "teach", "checkpoint"]
+PLACES: dict[Work, int] = {"upload": 12, "fetch": 4, "scrape": 2, "view": 6, "album": 3, "teach": 6, "checkpoint": 1}
+RETRY_SECONDS: dict[Work, int] = {"fetch": 2, "scrape": 10, "album": 10, "checkpoint": 10}  # and otherwise 1
 WRONG_KEYS_PER_MINUTE = 30
 
 
@@ -35,7 +35,9 @@ class Admission:
     @contextmanager
     def place(self, work: Work) -> Iterator[None]:
         if not self._places[work].acquire(blocking=False):
-            raise ServiceUnavailable("The server is busy. Try again in a moment.", retry_after=RETRY_SECONDS[work])
+            raise ServiceUnavailable(
+                "The server is busy. Try again in a moment.", retry_after=RETRY_SECONDS.get(work, 1)
+            )
         try:
             yield
         finally:
@@ -64,8 +66,12 @@ class Admission:
 
     def _is_public(self) -> bool:
         """Only a request straight from this machine, to a server that is not meant for others, goes uncounted."""
-        forwarded = any(name in request.headers for name in ("Forwarded", "X-Forwarded-For", "X-Real-IP"))
-        return self._settings.public or forwarded or request.remote_addr not in ("127.0.0.1", "::1")
+        return self._settings.public or not is_from_this_machine()
+
+
+def is_from_this_machine() -> bool:
+    forwarded = any(name in request.headers for name in ("Forwarded", "X-Forwarded-For", "X-Real-IP"))
+    return not forwarded and request.remote_addr in ("127.0.0.1", "::1")
 
 
 def _client() -> str:

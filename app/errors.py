@@ -7,15 +7,18 @@ from werkzeug import exceptions as http
 from tagwell.app.incoming import complaint, discard_body_after
 from tagwell.app.service import service
 from tagwell.model import TagwellError
-from tagwell.model import errors as photo
+from tagwell.model import errors as kinds
 from tagwell.scrape import errors as fetch
 
 blueprint = Blueprint("errors", __name__)
 
 STATUS_OF: dict[type, type[http.HTTPException]] = {
-    photo.NotAPhotoError: http.UnsupportedMediaType,
-    photo.PhotoTooLargeError: http.RequestEntityTooLarge,
-    photo.PhotoError: http.UnprocessableEntity,
+    kinds.RefusalError: http.BadRequest,
+    kinds.NotFoundError: http.NotFound,
+    kinds.StorageError: http.ServiceUnavailable,
+    kinds.NotAPhotoError: http.UnsupportedMediaType,
+    kinds.PhotoTooLargeError: http.RequestEntityTooLarge,
+    kinds.PhotoError: http.UnprocessableEntity,
     fetch.BadUrlError: http.BadRequest,
     fetch.PrivateAddressError: http.Forbidden,
     fetch.TooLargeError: http.RequestEntityTooLarge,
@@ -27,10 +30,12 @@ STATUS_OF: dict[type, type[http.HTTPException]] = {
 
 def as_http_error(error: Exception) -> http.HTTPException:
     if isinstance(error, HTTPError):  # APIFlask's, for a wrong parameter
-        return http.BadRequest(complaint(error.detail["query"]))
+        return http.BadRequest(complaint(*error.detail.values()))
     if not isinstance(error, http.HTTPException):
-        message = error.sentence if isinstance(error, photo.PhotoError) else str(error)
-        return STATUS_OF.get(type(error), http.InternalServerError)(message)
+        message = error.sentence if isinstance(error, kinds.PhotoError) else str(error)
+        return next((STATUS_OF[kind] for kind in type(error).__mro__ if kind in STATUS_OF), http.InternalServerError)(
+            message
+        )
     if error.description == http.RequestEntityTooLarge.description:  # Werkzeug's own words name no limit
         settings = service().settings
         error.description = (
@@ -49,9 +54,10 @@ def error_headers(error: http.HTTPException) -> list[tuple[str, str]]:
 @blueprint.app_errorhandler(http.HTTPException)
 def answer(failure: Exception) -> Response:
     error = as_http_error(failure)
-    if request.blueprint != "api" and "text/html" in request.accept_mimetypes.values():
+    if request.blueprint not in ("api", "photos", "teach") and "text/html" in request.accept_mimetypes.values():
         response = make_response(render_template("error.html", title=error.name, message=error.description))
     else:
-        response = jsonify(message=error.description)
+        more = {"suggestions": failure.suggestions} if isinstance(failure, kinds.QueryError) else {}
+        response = jsonify(message=error.description, **more)
     discard_body_after(response)
     return make_response(response, error.code, error_headers(error))

@@ -9,7 +9,7 @@ from tagwell.app import api, errors, manual, openapi, scrape, security, upload
 from tagwell.app.admission import Admission
 from tagwell.app.incoming import SpoolingRequest, limit_stalling
 from tagwell.app.service import Service
-from tagwell.model import Settings, Tagger
+from tagwell.model import Settings, Tagger, TagwellError
 from tagwell.model.certificates import tls_context
 from tagwell.model.machine import give_back_freed_memory, keep_numpy_to_one_thread
 from tagwell.model.settings import MB
@@ -17,9 +17,16 @@ from tagwell.model.settings import MB
 ROOT = Path(__file__).parent.parent
 
 
-def create_app(settings: Settings | None = None, tagger: Tagger | None = None) -> APIFlask:
-    """Settings come from the environment, and the model is loaded from them, unless they are given."""
+def create_app(
+    settings: Settings | None = None, tagger: Tagger | None = None, *, folder: Path | None = None
+) -> APIFlask:
+    """Settings come from the environment, and the model is loaded from them, unless they are given.
+
+    With a `folder`, it serves the library too. Unless it is given a tagger, it also starts indexing that folder.
+    """
     settings = settings or Settings.read()
+    if folder and (settings.public or settings.trusted_proxies) and not settings.api_key:
+        raise TagwellError(security.NEEDS_PASSWORD)
     tls_context(settings.ca_bundle)  # a wrong one should stop the start, and not the first scrape
     give_back_freed_memory()
     keep_numpy_to_one_thread()
@@ -40,10 +47,16 @@ def create_app(settings: Settings | None = None, tagger: Tagger | None = None) -
         MAX_FORM_MEMORY_SIZE=128 * 1024,
     )
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
-    app.extensions["tagwell"] = Service(settings, tagger or Tagger.from_settings(settings), Admission(settings))
     app.before_request(limit_stalling)
     for part in (security, errors, upload, scrape, manual, api):
         app.register_blueprint(part.blueprint)
+    if folder:
+        from tagwell.app import library
+
+        tagger = library.attach(app, settings, folder, tagger)
+    tagger = tagger or Tagger.from_settings(settings)
+    app.extensions["tagwell"] = Service(settings, tagger, Admission(settings), has_library=bool(folder))
+    app.jinja_env.globals["has_library"] = bool(folder)
     openapi.describe(app, needs_key=bool(settings.api_key))
     if proxies := settings.trusted_proxies:
         app.wsgi_app = ProxyFix(app.wsgi_app, x_for=proxies, x_proto=1)  # type: ignore[method-assign]

@@ -90,7 +90,12 @@ def _checked(body: bytes, schema: Schema) -> dict[str, Any]:
 
 def complaint(problems: Any) -> str:
     """From what marshmallow found wrong with each field."""
-    return " ".join(f'"{field}": {messages[0]}' for field, messages in problems.items())
+    return " ".join(f'"{field}": {_first(messages)}' for field, messages in problems.items())
+
+
+def _first(messages: Any) -> str:
+    """Those of a list are under its items' numbers."""
+    return _first(next(iter(messages.values()))) if isinstance(messages, dict) else messages[0]
 
 
 def limit_stalling() -> None:

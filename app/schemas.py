@@ -11,13 +11,13 @@ from tagwell.scrape.result import TOP
 from tagwell.scrape.urls import MAX_LENGTH
 
 
-def _about(description: str) -> dict[str, Any]:
+def about(description: str) -> dict[str, Any]:
     return {"metadata": {"description": description}}
 
 
 class Choice(Schema):
-    top = Integer(validate=Range(min=1), **_about("Give the N best tags, whatever their thresholds."))
-    every = Boolean(data_key="all", **_about("Give every tag, whatever its threshold."))
+    top = Integer(validate=Range(min=1), **about("Give the N best tags, whatever their thresholds."))
+    every = Boolean(data_key="all", **about("Give every tag, whatever its threshold."))
 
 
 class Address(Schema):
@@ -28,24 +28,22 @@ class Address(Schema):
 
 
 class ScrapeRequest(Address):
-    top = Integer(load_default=TOP, strict=True, validate=Range(min=1), **_about("Each image's best tags to count."))
+    top = Integer(load_default=TOP, strict=True, validate=Range(min=1), **about("Each image's best tags to count."))
 
 
 class Tag(Schema):
     name = String(required=True)
-    score = Float(required=True, **_about("A probability."))
+    score = Float(required=True, **about("A probability."))
 
 
 class Prediction(Schema):
-    tags = List(
-        Nested(Tag), required=True, **_about("Those at or over their thresholds, best first, or the one class.")
-    )
+    tags = List(Nested(Tag), required=True, **about("Those at or over their thresholds, best first, or the one class."))
 
 
 class BatchItem(Schema):
     filename = String(required=True)
     tags = List(Nested(Tag))
-    error = String(**_about("In place of tags, where the file could not be tagged."))
+    error = String(**about("In place of tags, where the file could not be tagged."))
 
 
 class Batch(Schema):
@@ -70,8 +68,8 @@ class ScrapeResult(Schema):
     images = List(Nested(ScrapedImage), required=True)
     skipped = List(Nested(SkippedImage), required=True)
     tally = List(Nested(Count), required=True)
-    left = Integer(required=True, **_about("Images that were not reached, by the deadline or the limit."))
-    message = String(required=True, **_about("Why there are no images, or not all. Otherwise empty."))
+    left = Integer(required=True, **about("Images that were not reached, by the deadline or the limit."))
+    message = String(required=True, **about("Why there are no images, or not all. Otherwise empty."))
 
 
 class KnownTag(Schema):
@@ -81,7 +79,7 @@ class KnownTag(Schema):
 
 
 class Model(Schema):
-    task = String(required=True, **_about("multi-label, or single-label where each photo gets exactly one tag."))
+    task = String(required=True, **about("multi-label, or single-label where each photo gets exactly one tag."))
     tags = List(Nested(KnownTag), required=True)
     precision = String(required=True)
 
@@ -92,4 +90,4 @@ class Health(Schema):
 
 
 class Error(Schema):
-    message = String(required=True, **_about("What is wrong, and what to do."))
+    message = String(required=True, **about("What is wrong, and what to do."))

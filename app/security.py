@@ -7,11 +7,13 @@ from flask import Blueprint, Response, request
 from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
 
+from tagwell.app.admission import is_from_this_machine
 from tagwell.app.service import service
 
 blueprint = Blueprint("security", __name__)
 
 LOCAL_NAME = re.compile(r"(([\w.-]+\.)?localhost|[\d.]+|\[[\da-f:]+\])(:\d+)?", re.IGNORECASE)
+NEEDS_PASSWORD = "A library is private. To serve it beyond this machine, set TAGWELL_API_KEY to a password."
 OPEN_ENDPOINTS = ("api.healthz", "openapi.spec", "static")
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -20,6 +22,7 @@ HEADERS = {
     "X-Frame-Options": "DENY",
     "Referrer-Policy": "same-origin",
     "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
 }
 CORS_HEADERS = {
     "Access-Control-Allow-Headers": "Authorization, Content-Type, X-API-Key",
@@ -33,6 +36,8 @@ CORS_HEADERS = {
 def refuse_other_names() -> None:
     """A site can point its own name at 127.0.0.1, and its pages would then count as ours."""
     settings = service().settings
+    if service().has_library and not settings.api_key and not is_from_this_machine():
+        raise Forbidden(NEEDS_PASSWORD)
     if settings.public or settings.trusted_proxies or request.remote_addr not in ("127.0.0.1", "::1"):
         return
     if not LOCAL_NAME.fullmatch(request.host):
@@ -42,7 +47,8 @@ def refuse_other_names() -> None:
 @blueprint.before_app_request
 def refuse_other_sites() -> None:
     """Or any page that the user visits could have their tagwell fetch things, with their login."""
-    if request.method != "POST" or _is_allowed_origin():
+    is_private = request.blueprint in ("photos", "teach")  # how long a search takes would tell a site what it found
+    if (request.method in ("GET", "HEAD", "OPTIONS") and not is_private) or _is_allowed_origin():
         return
     if site := request.headers.get("Sec-Fetch-Site"):
         is_foreign = site not in ("same-origin", "none")

@@ -13,6 +13,7 @@ class Service:
     settings: Settings
     tagger: Tagger
     admission: Admission
+    has_library: bool = False
 
 
 def service() -> Service:

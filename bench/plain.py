@@ -4,6 +4,7 @@ An ImageNet ResNet-50, frozen, with one linear layer, BCE with logits and Adam. 
 at full size and encodes it again, in eager PyTorch. One threshold of 0.5.
 """
 
+import math
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -49,6 +50,17 @@ class PlainRecipe:
                 self._optimizer.step()
             seconds += (time.perf_counter() - started) * (epoch < real_epochs)
         return seconds * EPOCHS / real_epochs
+
+    def refit(self, features: torch.Tensor, labels: np.ndarray) -> None:
+        """From the start, on features that are known. A few photos get as many steps as 1,500 would."""
+        self.linear.reset_parameters()
+        optimizer, targets = torch.optim.Adam(self.linear.parameters()), torch.from_numpy(labels == 1).float()
+        for _ in range(EPOCHS * math.ceil(1500 / max(len(features), BATCH_SIZE))):
+            for rows in torch.randperm(len(features)).split(BATCH_SIZE):
+                optimizer.zero_grad()
+                logits = self.linear(features[rows])
+                torch.nn.functional.binary_cross_entropy_with_logits(logits, targets[rows]).backward()
+                optimizer.step()
 
     @torch.no_grad()
     def scores(self, photos: Sequence[Path]) -> np.ndarray:

@@ -1,61 +1,150 @@
-"""`tagwell export`: the model, for other tools."""
+"""`tagwell export`: the library's tags and photos, for other tools."""
 
+import json
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, Any
 
 import click
 
-from tagwell.cli import options
-from tagwell.cli.terminal import printable, say
+from tagwell.cli import export_model, options
+from tagwell.cli.library import searching
+from tagwell.cli.terminal import counted, printable, say, track
 
-if TYPE_CHECKING:
-    from tagwell.model.checkpoint import Checkpoint
+log = logging.getLogger(__name__)
 
 
-@click.group()
+@click.group(commands=[export_model.onnx, export_model.torchvision])
 def export() -> None:
-    """Hand the model to other tools."""
+    """Hand tags, photos or the model to other tools."""
+
+
+@export.command("csv", cls=options.QueryCommand)
+@options.query
+@options.text_output(".csv")
+def as_csv(output: Path | None, **asked: Any) -> None:
+    """Write a row for each photo: its path, date and tags."""
+    from tagwell.library.export.tables import write_csv
+
+    with searching(**asked) as result, _text_file(output, "utf-8-sig") as file:  # Excel needs that mark
+        write_csv(file, result)
+
+
+@export.command("json", cls=options.QueryCommand)
+@options.query
+@options.text_output(".json", ".jsonl")
+def as_json(output: Path | None, **asked: Any) -> None:
+    """Write a line of JSON for each photo."""
+    from tagwell.library.export.tables import write_json
+
+    with searching(**asked) as result, _text_file(output) as file:
+        write_json(file, result)
 
 
 @export.command()
-@options.model
-@options.output_file(".onnx")
-def onnx(model: str | None, output: Path) -> None:
-    """Write one ONNX file, from pixels to scores.
+@options.text_output(".csv")
+def answers(output: Path | None) -> None:
+    """Write your answers and keywords as a label file, which `train` and `answer` read."""
+    from tagwell.library.teach.answer_files import write_answers
 
-    Its metadata has the tags, their thresholds and the preprocessing.
+    with searching("", "best", None) as result, _text_file(output, "utf-8-sig") as file:
+        write_answers(file, result.view)
+
+
+@export.command(cls=options.QueryCommand)
+@options.query
+@click.option(
+    "-o",
+    "--output",
+    "folder",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="FOLDER",
+    help="Where to put the copies.",
+)
+def album(folder: Path, **asked: Any) -> None:
+    """Copy the originals of a search's photos into a folder."""
+    from tagwell.library.export.album import copy_album
+
+    with searching(**asked) as result:
+        total = len(result.numbers)
+        errors = [one for one in track(copy_album(result, folder), total, "Copying") if isinstance(one, OSError)]
+    for error in errors:
+        log.warning("%s: %s", error.filename or folder, error.strerror)
+    say(f"{folder} has {counted(total - len(errors), 'photo')} of this search.")
+    sys.exit(1 if errors else 0)
+
+
+@export.command(cls=options.QueryCommand)
+@options.query
+@click.option("--undo", is_flag=True, help="Remove exactly the keywords that exports added.")
+@click.option("--dry-run", is_flag=True, help="Print what would change, and write nothing.")
+@click.option("--lightroom", is_flag=True, help="Name new sidecars photo.xmp, and not photo.jpg.xmp.")
+def xmp(undo: bool, dry_run: bool, lightroom: bool, **asked: Any) -> None:
+    """Put the tags into XMP sidecars, beside what is in them.
+
+    Immich, digiKam, darktable and Lightroom read those.
     """
-    from tagwell.model.export import export_onnx
+    from tagwell.library.export.sidecars import export_sidecars
 
-    export_onnx(_checkpoint(model, output), output)
-    say(f"Wrote {output}.")
+    changed = failed = 0
+    with searching(**asked) as result:
+        photos = track(result, len(result.numbers), "Sidecars")
+        for change in export_sidecars(photos, undo=undo, dry_run=dry_run, lightroom=lightroom):
+            if change.problem:
+                log.warning("%s is left as it was: %s", change.path, change.problem)
+            elif dry_run:
+                words = [*(f"+{word}" for word in change.added), *(f"-{word}" for word in change.withdrawn)]
+                print(printable(f"{change.path}: {', '.join(words)}"))
+            changed, failed = changed + (not change.problem), failed + bool(change.problem)
+    say(f"{'Would change' if dry_run else 'Changed'} {counted(changed, 'sidecar')}.")
+    sys.exit(1 if failed else 0)
 
 
 @export.command()
-@options.model
-@options.output
-def torchvision(model: str | None, output: Path) -> None:
-    """Write a resnet50 model as a state dict for torchvision.
+@click.argument("url", required=False)
+@click.option("--index", default="photos", show_default=True, help="It is made if need be, and is tagwell's alone.")
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    callback=options.fit_to_write(".ndjson", ".jsonl", ".json"),
+    metavar="FILE.ndjson",
+    help="Write the bulk requests here, and the index's mapping beside them.",
+)
+def opensearch(url: str | None, index: str, output: Path | None) -> None:
+    """Load the library into OpenSearch or Elasticsearch at URL.
 
-    It prints the tags, one a line, in the order of the outputs.
+    It can be repeated, and removes the photos that are gone.
     """
-    from tagwell.model.export import export_torchvision
+    if not url and not output:
+        raise click.UsageError("Give the server's URL, such as http://localhost:9200, or a file with -o.")
+    from tagwell.library.export import opensearch
 
-    checkpoint = _checkpoint(model, output)
-    export_torchvision(checkpoint, output)
-    head, needs = checkpoint.head, checkpoint.backbone.preprocessing
-    print("\n".join(map(printable, head.names)))
-    say(f"Wrote {output}, for torchvision.models.resnet50(num_classes={len(head.names)}).")
-    say(f"Resize photos to {needs.size} x {needs.size} ({needs.resample}), with mean {needs.mean} and std {needs.std}.")
-    say(f"Scores are the {'softmax' if head.single_label else 'sigmoid'} of its outputs.")
+    with searching("", "best", None) as result:
+        if output:
+            with _text_file(output) as file, _text_file(output.with_suffix(".mapping.json")) as mapping:
+                opensearch.write_bulk_file(file, result, index)
+                json.dump(opensearch.INDEX, mapping, indent=2)
+        if url:
+            photos = track(result, len(result.numbers), "Loading")
+            outcome = opensearch.load(photos, url, index, result.view.library.settings)
+            for failure in outcome.failures:
+                log.warning("%s", failure)
+            say(f"Loaded {counted(outcome.loaded, 'photo')} into {index}, and removed {outcome.removed:,}.")
+            sys.exit(1 if outcome.failures else 0)
 
 
-def _checkpoint(model: str | None, output: Path) -> "Checkpoint":
-    from tagwell.model import Settings
-    from tagwell.model.checkpoint import Checkpoint
-    from tagwell.model.prepare import prepare_checkpoint
+@contextmanager
+def _text_file(path: Path | None, encoding: str = "utf-8") -> Iterator[IO[str]]:
+    from tagwell.model.files import written_whole
 
-    path = prepare_checkpoint(Settings.read(model=model))
-    if output.exists() and output.samefile(path):
-        raise click.UsageError("Writing over the checkpoint would lose it. Give another name with -o.")
-    return Checkpoint.load(path)
+    if path is None:
+        yield sys.stdout
+        return
+    with written_whole(path) as draft, draft.open("w", encoding=encoding, errors="surrogateescape", newline="") as file:
+        yield file
+    say(f"Wrote {path}.")

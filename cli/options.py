@@ -1,9 +1,10 @@
 """Options that several commands share."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import fields
-from functools import partial, reduce
+from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +14,12 @@ from tagwell.model.backbones import SMALL_CNN
 from tagwell.train.tuning.recipe import FINE_TUNING, FROM_SCRATCH, MOST_DEPTH, Tuning
 
 
-def _fit_to_write(
-    _context: click.Context, _option: click.Parameter, path: Path | None, suffixes: tuple[str, ...]
-) -> Path | None:
+def fit_to_write(*suffixes: str) -> Callable[[click.Context, click.Parameter, Path | None], Path | None]:
     """Checked first, so that a slip does not show only after the work is done."""
+    return lambda _context, _option, path: _checked_output(path, suffixes)
+
+
+def _checked_output(path: Path | None, suffixes: tuple[str, ...]) -> Path | None:
     if path is None:
         return None
     nearest = next(folder for folder in path.absolute().parents if folder.exists())
@@ -41,25 +44,61 @@ report = click.option(
     "--report",
     "report_file",
     type=click.Path(dir_okay=False, path_type=Path),
-    callback=partial(_fit_to_write, suffixes=(".html", ".htm")),
+    callback=fit_to_write(".html", ".htm"),
     metavar="FILE.html",
     help="Also write the report here.",
 )
 
 
-def output_file(*suffixes: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def output_file(*suffixes: str, required: bool = True) -> Callable[[Callable[..., None]], Callable[..., None]]:
     return click.option(
         "-o",
         "--output",
         type=click.Path(dir_okay=False, path_type=Path),
-        callback=partial(_fit_to_write, suffixes=suffixes),
-        required=True,
+        callback=fit_to_write(*suffixes),
+        required=required,
         metavar=f"M{suffixes[0]}",
         help="Where to write the model.",
     )
 
 
 output = output_file(".pth", ".pt")
+
+
+def text_output(*suffixes: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return click.option(
+        "-o",
+        "--output",
+        type=click.Path(dir_okay=False, path_type=Path),
+        callback=fit_to_write(*suffixes),
+        metavar=f"FILE{suffixes[0]}",
+        help="Default: standard output.",
+    )
+
+
+class QueryCommand(click.Command):
+    """Takes `-person` for a word of its query, where Click would see options."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        known = {name for parameter in self.get_params(ctx) for name in parameter.opts}
+        before_values = {name for one in self.params if not getattr(one, "is_flag", False) for name in one.opts}
+        marked = [
+            f" {word}" if re.match("-[^-]", word) and word not in known and before not in before_values else word
+            for before, word in zip(["", *args], args, strict=False)
+        ]
+        return super().parse_args(ctx, marked)
+
+
+def query(command: Callable[..., None]) -> Callable[..., None]:
+    """QUERY, and the options that order and cut its result. For a `QueryCommand`."""
+    parts = [
+        click.argument("query", nargs=-1, callback=lambda _context, _option, words: " ".join(words)),
+        click.option("--sort", type=click.Choice(["best", "newest", "oldest"]), default="best", show_default=True),
+        click.option(
+            "--limit", type=click.IntRange(min=1), metavar="N", help="Default: all, or 200 by words or likeness."
+        ),
+    ]
+    return _with_all(parts, command)
 
 
 def dataset(command: Callable[..., None]) -> Callable[..., None]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tagwell.cli import export, gather, models, runs, scrape, serve, tag, training
+from tagwell.cli import export, gather, library, models, runs, scrape, serve, tag, teach, training
 from tagwell.cli.terminal import show_log
 from tagwell.model import TagwellError
 
@@ -36,6 +36,11 @@ def main() -> None:
 for command in (
     serve.serve,
     tag.tag,
+    library.index,
+    library.search,
+    teach.ask,
+    teach.answer,
+    teach.learn,
     scrape.scrape,
     models.prepare,
     models.new,

@@ -2,6 +2,7 @@
 
 import sys
 from ipaddress import ip_address
+from pathlib import Path
 
 import click
 
@@ -10,12 +11,16 @@ from tagwell.cli.terminal import say
 
 
 @click.command()
+@click.argument("folder", required=False, type=click.Path(file_okay=False, path_type=Path))
 @click.option("--host", default="127.0.0.1", show_default=True, help="0.0.0.0 lets other machines in.")
 @click.option("--port", type=click.IntRange(0, 65535), default=8000, show_default=True, help="0 takes any free port.")
 @options.model
 @options.device
-def serve(host: str, port: int, model: str | None, device: str | None) -> None:
-    """Run the web app."""
+def serve(folder: Path | None, host: str, port: int, model: str | None, device: str | None) -> None:
+    """Run the web app.
+
+    With a FOLDER of photos, it serves your library too, and indexes that folder meanwhile.
+    """
     listener, address = server.listen(host, port)  # first, so that a port that is taken shows before any download
     public = None if ip_address(listener.getsockname()[0]).is_loopback else True
 
@@ -23,8 +28,8 @@ def serve(host: str, port: int, model: str | None, device: str | None) -> None:
         from tagwell.app import create_app
         from tagwell.model import Settings
 
-        app = create_app(Settings.read(model=model, device=device, public=public))
-        say(f"tagwell is ready. Open {address}")
+        app = create_app(Settings.read(model=model, device=device, public=public), folder=folder)
+        say(f"tagwell is ready. Open {address}{'/library' if folder else ''}")
         return app
 
     (server.run_waitress if sys.platform == "win32" else server.run_gunicorn)(load, listener)

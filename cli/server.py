@@ -8,7 +8,7 @@ from typing import Any
 
 from tagwell.model import TagwellError
 
-THREADS = 32  # well over the places in app/admission.py, so that a thread is free for /healthz and for saying 503
+THREADS = 48  # well over the places in app/admission.py, so that a thread is free for /healthz and for saying 503
 GUNICORN_OPTIONS = {
     # One worker holds one copy of the model. It loads it after the fork, because ONNX Runtime can hang across one.
     "workers": 1,

@@ -4,6 +4,7 @@ import io
 import logging
 import sys
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 import click
@@ -37,6 +38,15 @@ def printable(text: str) -> str:
 
 def tag_line(tags: "list[Tag]") -> str:
     return ", ".join(f"{tag.name} {tag.score:.0%}" for tag in tags) or "(no tags)"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def print_path(path: Path) -> None:
+    """A program that reads it gets the name as it is, unless a line break in it would make it two."""
+    print(printable(str(path)) if sys.stdout.isatty() or "\n" in str(path) else path)
 
 
 def say(text: str) -> None:

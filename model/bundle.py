@@ -16,13 +16,14 @@ from tagwell.model.head import Head
 from tagwell.model.settings import Settings
 
 # Raise it when compiling changes, so that caches are made again.
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)
 class Bundle:
     head: Head
     encoder: Path
+    backbone: str
     training: dict[str, Any]
 
 
@@ -34,12 +35,16 @@ def encoder_path(settings: Settings, space: str) -> Path:
     return _folder(settings.cache) / f"encoder-{space}-{settings.precision}.onnx"
 
 
+def text_encoder_path(cache: Path, backbone: str) -> Path:
+    return _folder(cache) / f"text-{backbone}.onnx"
+
+
 def head_path(cache: Path, key: str) -> Path:
     return _folder(cache) / f"head-{key}.npz"
 
 
-def write_head(path: Path, head: Head, space: str, training: dict[str, Any]) -> None:
-    about = json.dumps(head.about() | {"space": space, "training": training})
+def write_head(path: Path, head: Head, backbone: str, space: str, training: dict[str, Any]) -> None:
+    about = json.dumps(head.about() | {"backbone": backbone, "space": space, "training": training})
     np.savez(path, allow_pickle=False, about=np.frombuffer(about.encode(), np.uint8), **head.to_arrays())
 
 
@@ -52,4 +57,4 @@ def find_bundle(settings: Settings, key: str) -> Bundle | None:
     except (OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):
         return None
     encoder = encoder_path(settings, about["space"])
-    return Bundle(head, encoder, about["training"]) if encoder.exists() else None
+    return Bundle(head, encoder, about["backbone"], about["training"]) if encoder.exists() else None

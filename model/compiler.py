@@ -1,16 +1,11 @@
-"""The child process of `prepare`: it makes or downloads the checkpoint if need be, and compiles a bundle.
+"""The child process of `prepare`: it makes or downloads the checkpoint if need be, and compiles a bundle."""
 
-Settings come as JSON on standard input, and the bundle's key as an argument. An error's text goes to standard output.
-"""
-
-import logging
-import signal
-import sys
 from functools import partial
 from pathlib import Path
 
 from tagwell.model import bundle, everyday
 from tagwell.model.checkpoint import Checkpoint
+from tagwell.model.child import act_as_child
 from tagwell.model.errors import TagwellError
 from tagwell.model.files import make_once, written_whole
 from tagwell.model.network import Backbone
@@ -35,7 +30,7 @@ def _everyday_checkpoint(cache: Path) -> Path:
     return make_once(everyday.checkpoint_path(cache), write)
 
 
-def _compile(settings: Settings, key: str | None) -> None:
+def _compile(settings: Settings, key: str | None = None) -> None:
     path, _ = locate_checkpoint(settings)
     if settings.model is None:
         _everyday_checkpoint(settings.cache)
@@ -48,25 +43,9 @@ def _compile(settings: Settings, key: str | None) -> None:
         raise TagwellError(f"{path} changed while it was being read. Try again.")
     compiled_encoder(checkpoint.backbone, settings)
     with written_whole(bundle.head_path(settings.cache, key)) as draft:
-        bundle.write_head(draft, checkpoint.head, checkpoint.backbone.space, checkpoint.training)
-
-
-def main(key: str | None = None) -> int:
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-    logging.basicConfig(format="%(message)s")
-    logging.getLogger("tagwell").setLevel(logging.INFO)
-    settings = Settings.model_validate_json(sys.stdin.buffer.read())
-    try:
-        _compile(settings, key)
-    except TagwellError as error:
-        sys.stdout.buffer.write(str(error).encode())
-    except OSError as error:
-        advice = "Set TAGWELL_CACHE to a folder that is writable and has 1 GB free."
-        sys.stdout.buffer.write(f"Could not write to {settings.cache}: {error.strerror}. {advice}".encode())
-    else:
-        return 0
-    return 1
+        backbone = checkpoint.backbone
+        bundle.write_head(draft, checkpoint.head, backbone.name, backbone.space, checkpoint.training)
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    act_as_child(_compile)

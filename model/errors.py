@@ -20,3 +20,21 @@ class NotAPhotoError(PhotoError):
 
 class PhotoTooLargeError(PhotoError):
     """The photo is past a limit."""
+
+
+class RefusalError(TagwellError):
+    """What was asked of a library cannot be done as it was put."""
+
+
+class QueryError(RefusalError):
+    def __init__(self, message: str, suggestions: tuple[str, ...] = ()) -> None:
+        super().__init__(message)
+        self.suggestions = suggestions  # whole queries to try instead
+
+
+class NotFoundError(TagwellError):
+    """A library has no such photo, tag or folder."""
+
+
+class StorageError(TagwellError):
+    """A disk, or a file of tagwell's on it, cannot be read or written."""

@@ -1,38 +1,86 @@
 """Finding the photos in a folder."""
 
 import os
+import stat
+from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from tagwell.model.decode import looks_like_photo
 
-PHOTO_SUFFIXES = frozenset(
-    ".jpg .jpeg .jpe .jfif .mpo .png .apng .webp .gif .tif .tiff .bmp .avif .avifs .heic .heics .heif .hif "  # noqa: SIM905
+# This file works on paths as text: pathlib is several times slower, and would drop a leading "./".
+# ruff: noqa: PTH116, PTH119, PTH122, SIM905
+
+RAW_SUFFIXES = frozenset(
     ".3fr .arw .cr2 .cr3 .crw .dcr .dng .erf .iiq .kdc .mef .mos .mrw .nef .nrw .orf .pef .raf .rw2 .rwl .sr2 .srf "
     ".srw".split()
 )
+PHOTO_SUFFIXES = RAW_SUFFIXES | frozenset(
+    ".jpg .jpeg .jpe .jfif .mpo .png .apng .webp .gif .tif .tiff .bmp .avif .avifs .heic .heics .heif .hif".split()
+)
+
+# The previews, bins and snapshots of Synology, QNAP, Windows, macOS and Linux.
+SYSTEM_FOLDERS = frozenset(
+    "@eadir|#recycle|#snapshot|@recycle|@recently-snapshot|@transcode|$recycle.bin|system volume information|"
+    "__macosx|lost+found".split("|")
+)
+PREVIEW_BUNDLES = (".lrdata", ".lrcat-data")
+APPLE_LIBRARIES = (".photoslibrary", ".photolibrary", ".aplibrary", ".migratedphotolibrary")
+APPLE_ORIGINALS = ("originals", "masters")
+
+OnError = Callable[[OSError], None] | None
 
 
 def has_photo_suffix(path: str) -> bool:
-    return os.path.splitext(path)[1].lower() in PHOTO_SUFFIXES  # noqa: PTH122
+    return os.path.splitext(path)[1].lower() in PHOTO_SUFFIXES
 
 
-def find_photos(folder: str, on_error: Callable[[OSError], None] | None = None) -> Iterator[str]:
+def find_photos(folder: str, on_error: OnError = None) -> Iterator[str]:
     """The files that are named as photos, even if they turn out broken, and those that begin as photos do."""
     return (path for path in find_files(folder, on_error) if has_photo_suffix(path) or looks_like_photo(Path(path)))
 
 
-def find_files(folder: str, on_error: Callable[[OSError], None] | None = None) -> Iterator[str]:
-    """Yield the files below a folder in name order, each path beginning with the folder as it was given.
+def find_files(folder: str, on_error: OnError = None) -> Iterator[str]:
+    """The files that are not hidden, each path beginning with the folder as it was given."""
+    return (file.path for _, files in walk(folder, on_error) for file in files if not file.name.startswith("."))
 
-    Hidden files and folders are passed over. Links are followed, and a folder is entered once.
+
+def walk(top: str, on_error: OnError = None) -> Iterator[tuple[str, list[os.DirEntry[str]]]]:
+    """Yield each folder with its files, in name order, passing over folders that hold no one's own photos.
+
+    Links are followed last, so a folder that has a path of its own goes by that. Each is entered once.
     """
-    entered = set()
-    for parent, folders, names in os.walk(folder, onerror=on_error, followlinks=True):
-        if (real := os.path.realpath(parent)) in entered:
-            folders.clear()
+    entered, waiting = set(), deque([top])
+    while waiting:
+        folder = waiting.popleft()
+        try:
+            about = os.stat(folder)
+            if (identity := (about.st_dev, about.st_ino or os.path.realpath(folder))) in entered:
+                continue
+            entered.add(identity)
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError as error:
+            if on_error:
+                on_error(error)
             continue
-        entered.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        # pathlib would drop a leading "./"
-        yield from (os.path.join(parent, name) for name in sorted(names) if not name.startswith("."))  # noqa: PTH118
+        yield folder, [entry for entry in entries if not _is_folder(entry)]
+        inner = [entry for entry in entries if _is_folder(entry) and _is_worth_entering(entry, folder)]
+        waiting.extendleft(entry.path for entry in reversed(inner) if not entry.is_symlink())
+        waiting.extend(entry.path for entry in inner if entry.is_symlink())
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a link that leads back to itself
+        return False
+
+
+def _is_worth_entering(folder: os.DirEntry[str], parent: str) -> bool:
+    name = folder.name.lower()
+    if os.path.basename(os.path.normpath(parent)).lower().endswith(APPLE_LIBRARIES):
+        return name in APPLE_ORIGINALS
+    if os.name == "nt" and getattr(folder.stat(), "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN:
+        return False
+    return not (name.startswith(".") or name in SYSTEM_FOLDERS or name.endswith(PREVIEW_BUNDLES))

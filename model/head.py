@@ -55,8 +55,7 @@ class Head:
         if features.blank:
             return np.zeros(len(self.names))
         correction = self.weights @ features.whole.astype(np.float32) + self.bias
-        logits = (self.trust * self.prior_logits(features) + correction).astype(np.float64)
-        return np.exp(logits - (np.logaddexp.reduce(logits) if self.single_label else np.logaddexp(0, logits)))
+        return probabilities(self.trust * self.prior_logits(features) + correction, self.single_label)
 
     def tags(self, features: Features, *, top: int | None = None, every: bool = False) -> list[Tag]:
         """Best first: the tags that are `given`, or else the `top` best, or `every` one."""
@@ -71,7 +70,7 @@ class Head:
         regions = unit(features.regions) * np.linalg.norm(features.embedding.astype(np.float32))
         logits = regions @ self.weights[index, : regions.shape[1]]
         if self.prior:
-            logits += self.trust[index] * self.prior.region_log_shares(features)[:, index]
+            logits += self.trust[index] * self.prior.region_log_shares(features.regions)[:, index]
         cells = logits[features.cells]
         return np.exp(cells - cells.max()).reshape(math.isqrt(len(cells)), -1)
 
@@ -95,6 +94,13 @@ class Head:
             single_label={"multi-label": False, "single-label": True}[about["task"]],
             **{name: arrays[name] for name in _ARRAYS},
         )
+
+
+def probabilities(logits: np.ndarray, single_label: bool = False) -> np.ndarray:
+    """Tags are the last axis."""
+    logits = logits.astype(np.float64)
+    totals = np.logaddexp.reduce(logits, axis=-1, keepdims=True) if single_label else np.logaddexp(0, logits)
+    return np.exp(logits - totals)
 
 
 def given(scores: np.ndarray, thresholds: np.ndarray, single_label: bool) -> np.ndarray:

@@ -1,12 +1,11 @@
-"""Getting a model ready. What needs PyTorch happens in a child process, so the caller stays small."""
+"""Getting a model ready: finding its checkpoint and its bundle, and having them made where they are missing."""
 
 import importlib.util
-import subprocess
-import sys
 from pathlib import Path
 
 from tagwell.model import everyday
 from tagwell.model.bundle import Bundle, find_bundle
+from tagwell.model.child import run_child
 from tagwell.model.errors import TagwellError
 from tagwell.model.files import content_hash
 from tagwell.model.remote import download_path
@@ -54,15 +53,4 @@ def _run_compiler(settings: Settings, *key: str) -> None:
             "This is not the model that was compiled when the app was built, and compiling needs PyTorch, which is "
             "not installed here. Build again, with TAGWELL_MODEL as it is now."
         )
-    # -P keeps files in the user's current folder from being imported. Progress comes through standard error.
-    child = subprocess.run(
-        [sys.executable, "-P", "-m", "tagwell.model.compiler", *key],
-        input=settings.model_dump_json().encode(),
-        stdout=subprocess.PIPE,
-    )
-    if child.returncode:
-        raise TagwellError(
-            child.stdout.decode().strip()
-            or f"Preparing the model stopped with status {child.returncode}. It needs PyTorch and about 2 GB of "
-            "memory. Run `tagwell prepare` again, or run it on a larger machine and copy TAGWELL_CACHE from there."
-        )
+    run_child("tagwell.model.compiler", settings, *key)

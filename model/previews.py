@@ -1,4 +1,4 @@
-"""Small pictures for pages, as data URLs, so that no file has to be kept or served."""
+"""Small pictures for pages."""
 
 import base64
 import io
@@ -12,7 +12,12 @@ def preview(picture: Image.Image, side: int) -> Image.Image:
     return smaller
 
 
-def data_url(image: Image.Image, kind: str) -> str:
+def as_file(image: Image.Image, kind: str, quality: int = 85) -> bytes:
     buffer = io.BytesIO()
-    image.save(buffer, kind, quality=85)
-    return f"data:image/{kind};base64,{base64.b64encode(buffer.getvalue()).decode()}"
+    image.save(buffer, kind, quality=quality)
+    return buffer.getvalue()
+
+
+def data_url(image: Image.Image, kind: str) -> str:
+    """With which no file has to be kept or served."""
+    return f"data:image/{kind};base64,{base64.b64encode(as_file(image, kind)).decode()}"

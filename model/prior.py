@@ -30,21 +30,31 @@ class Prior:
 
     def logits(self, features: Features) -> np.ndarray:
         """(tags,)"""
-        return self.evidence(features) @ self.calibration[:-1] + self.calibration[-1]
+        return self.logits_of_many(features.embedding[None], features.regions[None], features.cells[None])[0]
 
-    def evidence(self, features: Features) -> np.ndarray:
-        """(tags, 2): how well the whole photo matches each tag, and how well its best part does."""
-        whole = self.comparisons[0] @ unit(features.embedding)
-        area = np.bincount(features.cells, minlength=REGIONS)
-        cells = np.repeat(self.region_log_shares(features), np.minimum(area, BEST_CELLS), axis=0)  # (cells, tags)
-        return np.stack([whole, np.sort(cells, axis=0)[-BEST_CELLS:].mean(axis=0)], axis=1)
+    def logits_of_many(
+        self, embeddings: np.ndarray, regions: np.ndarray, cells: np.ndarray, rivals: np.ndarray | None = None
+    ) -> np.ndarray:
+        """(photos, tags), from the stacked parts of `Features`: how well each photo matches, and its best part."""
+        whole = unit(embeddings) @ self.comparisons[0].T
+        by_region = self.region_log_shares(regions.reshape(-1, regions.shape[2]), rivals)
+        by_cell = by_region[cells + REGIONS * np.arange(len(cells))[:, None]]  # (photos, cells, tags)
+        best_part = np.sort(by_cell, axis=1)[:, -BEST_CELLS:].mean(axis=1)
+        return self.calibration[0] * whole + self.calibration[1] * best_part + self.calibration[2]
 
-    def region_log_shares(self, features: Features) -> np.ndarray:
+    def rivals(self, regions: np.ndarray) -> np.ndarray:
+        """(regions,): the whole vocabulary's votes. They are most of the work, and the same for every tag."""
+        return np.exp(unit(regions) @ self.comparisons[1].T).sum(axis=1)
+
+    def region_log_shares(self, regions: np.ndarray, rivals: np.ndarray | None = None) -> np.ndarray:
         """(regions, tags): the log of the share of each region that a tag and its kinds win from the vocabulary."""
         tags, words, family = self.comparisons
-        regions = unit(features.regions)
+        if rivals is not None:
+            words, family = words[family.any(axis=0)], family[:, family.any(axis=0)]
+        regions = unit(regions)
         tag_votes, word_votes = np.exp(regions @ tags.T), np.exp(regions @ words.T)
-        return np.log((tag_votes + word_votes @ family.T) / (tag_votes + word_votes.sum(axis=1, keepdims=True)))
+        totals = word_votes.sum(axis=1) if rivals is None else rivals
+        return np.log((tag_votes + word_votes @ family.T) / (tag_votes + totals.reshape(-1, 1)))
 
     @cached_property
     def comparisons(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -43,6 +43,9 @@ class Settings(BaseSettings):
     contact: str | None = Field(None, pattern="^[ -~]+$")
     wellcome_url: str = Field("https://api.wellcomecollection.org/catalogue/v2/images", pattern="^https?://")
 
+    opensearch_api_key: str | None = None
+    opensearch_login: str | None = None
+
     api_key: str | None = None
     cors_origins: CommaList = ()
     public: bool = False

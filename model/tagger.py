@@ -2,31 +2,39 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from PIL import Image
 
 from tagwell.model.decode import Decoder, Source
-from tagwell.model.encoding import Encoder, encode, encode_stream, to_pixels
+from tagwell.model.encoding import Encoder, encode, picture_or_error, to_pixels
 from tagwell.model.errors import PhotoError
 from tagwell.model.features import Features
 from tagwell.model.head import Head, Tag
-from tagwell.model.machine import uses_gpu
+from tagwell.model.machine import keep_numpy_to_one_thread, uses_gpu
 from tagwell.model.onnx_encoder import OnnxEncoder
 from tagwell.model.prepare import prepare_bundle, prepare_checkpoint
 from tagwell.model.settings import Device, Settings
+from tagwell.model.stream import Item, Result, in_order
 
 
 class Tagger:
     """Load it once. It is safe to share between threads."""
 
     def __init__(
-        self, encoder: Encoder, head: Head, settings: Settings, training: dict[str, Any] | None = None
+        self,
+        encoder: Encoder,
+        head: Head,
+        settings: Settings,
+        training: dict[str, Any] | None = None,
+        backbone: str = "",
     ) -> None:
         self.encoder = encoder
         self.head = head
         self.training = training or {}  # as in the checkpoint
+        self.backbone = backbone  # its name
         self.decoder = Decoder(settings)
         self._threads = settings.threads
         self._turns = threading.Semaphore(settings.threads)  # more photos at once would only take more memory
@@ -43,9 +51,12 @@ class Tagger:
             from tagwell.model.torch_encoder import TorchEncoder
 
             checkpoint = Checkpoint.load(prepare_checkpoint(settings))
-            return cls(TorchEncoder(checkpoint.backbone, "cuda"), checkpoint.head, settings, checkpoint.training)
+            encoder = TorchEncoder(checkpoint.backbone, "cuda")
+            return cls(encoder, checkpoint.head, settings, checkpoint.training, checkpoint.backbone.name)
         bundle = prepare_bundle(settings)
-        return cls(OnnxEncoder(bundle.encoder, settings.threads), bundle.head, settings, bundle.training)
+        return cls(
+            OnnxEncoder(bundle.encoder, settings.threads), bundle.head, settings, bundle.training, bundle.backbone
+        )
 
     def tag(self, photo: Source, *, top: int | None = None, every: bool = False) -> list[Tag]:
         """Best first: the tags at or over their thresholds, or else the `top` best, or `every` one.
@@ -73,4 +84,25 @@ class Tagger:
         return encode(self.encoder, [to_pixels(picture, self.encoder.preprocessing)])[0]
 
     def features_many(self, photos: Iterable[Source]) -> Iterator[Features | PhotoError]:
-        return encode_stream(self.encoder, self.decoder, photos, self._threads + 1)
+        return self.spread(_features, photos)
+
+    def look_at_batch(self, photos: Sequence[Source]) -> list[tuple[Image.Image, Features] | PhotoError]:
+        """As `look_at`, for as many photos as the encoder takes at once."""
+        needs = self.encoder.preprocessing
+        pictures = [picture_or_error(self.decoder, photo, needs.size) for photo in photos]
+        features = iter(
+            encode(self.encoder, [to_pixels(one, needs) for one in pictures if isinstance(one, Image.Image)])
+        )
+        return [one if isinstance(one, PhotoError) else (one, next(features)) for one in pictures]
+
+    def spread(self, work: Callable[["Tagger", list[Item]], list[Result]], items: Iterable[Item]) -> Iterator[Result]:
+        """Run `work` on batches of the items, on all cores. While one thread encodes, the others decode."""
+        threads = self._threads + 1
+        with keep_numpy_to_one_thread(), ThreadPoolExecutor(threads) as pool:
+            yield from in_order(
+                lambda batch: pool.submit(work, self, batch), items, self.encoder.batch_size, 4 * threads
+            )
+
+
+def _features(tagger: Tagger, photos: list[Source]) -> list[Features | PhotoError]:
+    return [seen if isinstance(seen, PhotoError) else seen[1] for seen in tagger.look_at_batch(photos)]

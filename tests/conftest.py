@@ -1,7 +1,9 @@
 """Fixtures for all tests. What a machine lacks is left out with a reason, except in CI, where that is a failure."""
 
+import json
 import os
 import shutil
+import subprocess
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,6 +15,7 @@ from tagwell.model.backbones import BACKBONES, Preprocessing, download
 
 import toy
 from processes import serving
+from shelves import Shelf
 from web import Site, StubNetwork
 from wellcome import Wellcome
 
@@ -80,11 +83,12 @@ def random_checkpoint(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def browser():
-    from playwright.sync_api import sync_playwright
+    from playwright.sync_api import expect, sync_playwright
 
     names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
     if not (program := next(filter(None, map(shutil.which, names)), None)):
         leave_out("the browser tests: install Chromium (apt install chromium), or set CHROMIUM to its path")
+    expect.set_options(timeout=90_000)  # a first use may compile, on a busy machine
     with sync_playwright() as playwright:
         only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         yield playwright.chromium.launch(executable_path=program, args=[only_loopback, "--disable-quic"])
@@ -98,6 +102,37 @@ def page(browser):
         page.on("pageerror", errors.append)
         yield page
     assert not errors
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("TAGWELL_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def shelf(tmp_path, home):
+    with Shelf(tmp_path / "photos") as shelf:
+        yield shelf
+
+
+@pytest.fixture(scope="session")
+def exiftool():
+    if not shutil.which("exiftool"):
+        leave_out("the sidecar tests: install ExifTool (apt install libimage-exiftool-perl)")
+
+    def read(path):
+        printed = subprocess.run(["exiftool", "-json", "-G1", "-a", "-XMP:all", "-Warning", path], capture_output=True)
+        return json.loads(printed.stdout)[0]
+
+    return read
+
+
+@pytest.fixture(scope="session")
+def opensearch():
+    if not (url := os.environ.get("OPENSEARCH_URL")):
+        leave_out("the tests with a real OpenSearch: run them through .ci/with-opensearch, as .ci/run does")
+    return url
 
 
 @pytest.fixture

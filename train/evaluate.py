@@ -9,10 +9,11 @@ import numpy as np
 
 from tagwell.model import Tagger, TagwellError
 from tagwell.model.head import Head
+from tagwell.model.stream import Track, quietly
 from tagwell.train.data.check import Checked, check
 from tagwell.train.data.dataset import NO, Dataset, problem_lines, sample
 from tagwell.train.data.read import picking
-from tagwell.train.looking import FeatureCache, Track, quietly
+from tagwell.train.looking import FeatureCache
 from tagwell.train.report.findings import Scored
 from tagwell.train.report.report import Report, make_report
 

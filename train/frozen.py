@@ -9,10 +9,11 @@ from tagwell.model.checkpoint import Checkpoint
 from tagwell.model.compiler import compiled_encoder
 from tagwell.model.machine import uses_gpu
 from tagwell.model.onnx_encoder import OnnxEncoder
+from tagwell.model.stream import Track
 from tagwell.model.torch_encoder import TorchEncoder
 from tagwell.train.data.check import Checked
 from tagwell.train.fit import fit_head
-from tagwell.train.looking import FeatureCache, Track
+from tagwell.train.looking import FeatureCache
 from tagwell.train.report.findings import Scored
 from tagwell.train.softmax import fit_classes
 

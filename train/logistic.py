@@ -20,9 +20,10 @@ class Regressions:
 
     inputs: np.ndarray  # float32 (photos, width), centred
     priors: np.ndarray  # float32 (fits, photos), as logits
-    targets: np.ndarray  # bool (fits, photos)
+    targets: np.ndarray  # (fits, photos): bool, or probabilities
     counts: np.ndarray  # float32 (fits, photos): how much each label counts, and 0 for one that a fit may not see
     bias_penalty: float
+    trust_penalty: float = TRUST_PENALTY
 
     def only(self, fits: np.ndarray) -> "Regressions":
         return replace(self, priors=self.priors[fits], targets=self.targets[fits], counts=self.counts[fits])
@@ -33,12 +34,12 @@ class Regressions:
 
     def losses(self, logits: np.ndarray) -> np.ndarray:
         """(fits, photos), also for labels that are not counted."""
-        return np.logaddexp(0, np.where(self.targets, -logits, logits))
+        return np.logaddexp(0, -np.abs(logits)) + ((logits > 0) - self.targets.astype(np.float32)) * logits
 
     def solve(self, on_weights: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
         """Minimise each fit's summed loss plus penalties on its squared parameters. `on_weights` is (fits,)."""
         penalties = np.repeat(on_weights.astype(np.float32)[:, None], self.inputs.shape[1] + 2, axis=1)
-        penalties[:, -2:] = self.bias_penalty, TRUST_PENALTY
+        penalties[:, -2:] = self.bias_penalty, self.trust_penalty
         parameters = np.zeros_like(penalties) if start is None else start.copy()
         logits = self.logits(parameters)
         tolerance = TOLERANCE * len(self.inputs)

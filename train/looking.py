@@ -1,36 +1,30 @@
 """The two ways to look at a data set's photos for `check`: decoding alone, or encoding into the cache."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from tagwell.model import PhotoError, Settings, Tagger, TagwellError
 from tagwell.model.backbones import BACKBONES, DEFAULT_BACKBONE
 from tagwell.model.decode import Decoder, open_photo
-from tagwell.model.encoding import pixels_or_error
+from tagwell.model.encoding import picture_or_error, to_pixels
 from tagwell.model.features import Features, sketch_of
 from tagwell.model.files import content_hash
+from tagwell.model.stream import Track, quietly
 from tagwell.train.data.check import Checked, Glance
 
-# Shows progress: takes the items, their count and a caption, and gives the items back.
-Track = Callable[[Iterable[Any], int, str], Iterable[Any]]
-
 IS_STORED = "SELECT 1 FROM features WHERE key = ?"
-
-
-def quietly(items: Iterable[Any], total: int, caption: str) -> Iterable[Any]:
-    return items
 
 
 def glance_at(photos: Sequence[Path], settings: Settings, track: Track = quietly) -> list[Glance | PhotoError]:
     decoder, preprocessing = Decoder(settings), BACKBONES[DEFAULT_BACKBONE].preprocessing
 
     def glance(photo: Path) -> Glance | PhotoError:
-        pixels = pixels_or_error(decoder, photo, preprocessing)
-        return pixels if isinstance(pixels, PhotoError) else Glance(content_hash(photo), sketch_of(pixels))
+        if isinstance(picture := picture_or_error(decoder, photo, preprocessing.size), PhotoError):
+            return picture
+        return Glance(content_hash(photo), sketch_of(to_pixels(picture, preprocessing)))
 
     with ThreadPoolExecutor(settings.threads) as pool:
         return list(track(pool.map(glance, photos), len(photos), "Checking photos"))

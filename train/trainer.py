@@ -10,13 +10,14 @@ from tagwell.model.backbones import DEFAULT_BACKBONE, SMALL_CNN, words_of
 from tagwell.model.checkpoint import Checkpoint
 from tagwell.model.network import Backbone
 from tagwell.model.new import new_head
+from tagwell.model.stream import Track, quietly
 from tagwell.model.words.tagfile import TagWords
 from tagwell.train.data.check import Checked, check
 from tagwell.train.data.dataset import Dataset, problem_lines, sample
 from tagwell.train.data.read import picking
 from tagwell.train.evaluate import score
 from tagwell.train.frozen import Learned, feature_cache, fit_frozen
-from tagwell.train.looking import FeatureCache, Track, glance_at, quietly
+from tagwell.train.looking import FeatureCache, glance_at
 from tagwell.train.report.report import Report, make_report
 from tagwell.train.tuning.recipe import Tuning
 from tagwell.train.tuning.tune import fine_tune, from_scratch

@@ -23,6 +23,9 @@ class Prompts:
     def tokens(self, phrases: Sequence[str]) -> list[list[int]]:
         return [self._tokens(prompt.format(phrase)) for phrase in phrases for prompt in self._prompts]
 
+    def first_tokens(self, phrase: str) -> list[int]:
+        return self._tokens(self._prompts[0].format(phrase))
+
     def merged(self, embeddings: np.ndarray) -> np.ndarray:
         """From an embedding for each prompt to one in float16 for each phrase."""
         by_phrase = unit(embeddings).reshape(-1, len(self._prompts), embeddings.shape[1])

@@ -43,8 +43,7 @@ def parse_tags(entries: Iterable[tuple[str, str]], origin: str) -> list[TagWords
         if not entry:
             continue
         text, nudge, *_ = [*NUDGE.split(entry), "0"]
-        # The colon of "16:9" belongs to the name.
-        name, description, *_ = [*map(tidy, re.split(r"(?<!\d):|:(?!\d)", text, maxsplit=1)), ""]
+        name, description = name_and_description(text)
         if not name:
             raise TagwellError(f'{place}: "{entry}" has no name.')
         earlier = tags.setdefault(name.casefold(), TagWords(name, description, float(nudge)))
@@ -52,6 +51,12 @@ def parse_tags(entries: Iterable[tuple[str, str]], origin: str) -> list[TagWords
             raise TagwellError(f'{place}: "{name}" is there twice, and not in the same words. Keep one.')
     check_tag_count(len(tags), origin)
     return list(tags.values())
+
+
+def name_and_description(text: str) -> tuple[str, str]:
+    """The colon of "16:9" belongs to the name."""
+    name, description, *_ = [*map(tidy, re.split(r"(?<!\d):|:(?!\d)", text, maxsplit=1)), ""]
+    return name, description
 
 
 def check_tag_count(count: int, origin: str) -> None:

@@ -106,7 +106,7 @@ def _merged(dataset: Dataset, rows_of_photos: list[list[int]]) -> Dataset:
     """One row for each photo."""
     labels, examples, problems = dataset.labels.copy(), list(dataset.examples), []
     # A row that gives one tag says nothing against another, unless it holds a spelt-out no.
-    rows_add_up = dataset.rows_give != "everything" and UNKNOWN not in dataset.labels
+    rows_add_up = dataset.rows_give != "everything" and not dataset.spells_out_noes
     for rows in (rows for rows in rows_of_photos if len(rows) > 1):
         first, disputed = examples[rows[0]], _disputed(dataset, rows) & (not rows_add_up)
         labels[rows[0]] = np.where(disputed, UNKNOWN, dataset.labels[rows].max(axis=0))

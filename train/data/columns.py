@@ -54,7 +54,7 @@ def answer_columns(table: Table, candidates: list[int]) -> list[int]:
     return found
 
 
-def read_columns(table: Table, columns: list[int], places: list[str]) -> Labels:
+def read_columns(table: Table, columns: list[int], places: list[str], empty_is_unknown: bool = False) -> Labels:
     tags = tuple(table.header[index] for index in columns)
     if twice := [tag for tag, count in Counter(tag.casefold() for tag in tags).items() if count > 1]:
         raise TagwellError(f'{table.name} has two columns for "{twice[0]}". Merge them, or rename one.')
@@ -64,7 +64,7 @@ def read_columns(table: Table, columns: list[int], places: list[str]) -> Labels:
         raise TagwellError(
             f"{table.name} has both 0 and -1, and either could mean no. Write 0 for no, and leave unknown cells empty."
         )
-    nothing_says_no = not any(ANSWERS.get(spelt) == NO for spelt in used)
+    nothing_says_no = not empty_is_unknown and not any(ANSWERS.get(spelt) == NO for spelt in used)
 
     labels = np.empty((len(places), len(columns)), np.int8)
     for position, (index, column) in enumerate(zip(columns, spellings, strict=True)):

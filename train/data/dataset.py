@@ -9,6 +9,7 @@ import numpy as np
 
 YES, NO, UNKNOWN = 1, 0, -1
 MOST_BAD = 0.5  # of the photos. With more missing or broken, the folder must be wrong.
+ROW_FOR_EACH_ANSWER = "a row for each answer"
 Split = Literal["train", "valid", "test"]
 
 
@@ -36,6 +37,11 @@ class Dataset:
     rows_give: Literal["everything", "a tag", "a class"] = "everything"
     problems: tuple[Problem, ...] = ()
     from_folders: bool = False
+
+    @property
+    def spells_out_noes(self) -> bool:
+        """Otherwise, where a row gives one tag, its noes only mean that it is about another."""
+        return self.layout.startswith(ROW_FOR_EACH_ANSWER)
 
     def keeping(self, rows: Sequence[int], problems: Iterable[Problem] = ()) -> "Dataset":
         examples = tuple(self.examples[row] for row in rows)

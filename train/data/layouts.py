@@ -10,7 +10,7 @@ from tagwell.model import TagwellError
 from tagwell.model.words.tagfile import check_tag_count
 from tagwell.train.data import lists
 from tagwell.train.data.columns import answer_columns, read_columns, share_of_answers
-from tagwell.train.data.dataset import UNKNOWN, YES, Labels, Problem, sample
+from tagwell.train.data.dataset import ROW_FOR_EACH_ANSWER, UNKNOWN, YES, Labels, Problem, sample
 from tagwell.train.data.table import SAMPLE_ROWS, Table
 
 ANSWER_HEADER = re.compile(r"answer|value|present", re.IGNORECASE)
@@ -26,14 +26,18 @@ def read_labels(
 ) -> Labels:
     answers = answer_columns(table, columns)
     rest = [index for index in columns if index not in answers and any(table.columns[index])]
-    if len(rest) == 1 and len(ids) > 2 and all(len(set(table.columns[index])) == 1 for index in answers):
+    is_constant = all(len(set(table.columns[index])) == 1 for index in answers)
+    is_asked = any(ANSWER_HEADER.fullmatch(table.header[index]) for index in answers)
+    if len(rest) == 1 and len(ids) > 2 and is_constant and not is_asked:
         answers = []  # such as "Checked", with a yes in every row: the labels are in the other column
     named = [index for index in rest if lists.TAGS_HEADER.fullmatch(table.header[index])]
+    if unread := [index for index in columns if named and table.header[index].lower() == "answer" and not answers]:
+        raise TagwellError(f"{table.name}: its column {table.header[unread[0]]} must hold yes or no.")
     if len(named) == len(answers) == 1 and ANSWER_HEADER.fullmatch(table.header[answers[0]]):
         tags, listed = lists.from_names([[cell] for cell in table.columns[named[0]]], table.name)
-        said = read_columns(table, answers, places)
+        said = read_columns(table, answers, places, empty_is_unknown=True)
         values = np.where(listed == YES, said.values, UNKNOWN).astype(np.int8)
-        labels, used = Labels(tags, values, "a row for each answer", "a tag", said.problems), [*named, *answers]
+        labels, used = Labels(tags, values, ROW_FOR_EACH_ANSWER, "a tag", said.problems), [*named, *answers]
     elif answers and not _means_the_list(table, answers, named, only):
         check_tag_count(len(answers), table.name)
         labels, used = read_columns(table, answers, places), answers

@@ -16,9 +16,9 @@ from tagwell.model.backbones import SMALL_CNN
 from tagwell.model.checkpoint import Checkpoint
 from tagwell.model.files import written_whole
 from tagwell.model.scorer import Scorer
+from tagwell.model.stream import Track, quietly
 from tagwell.model.trunks import last_stage
 from tagwell.train.data.dataset import UNKNOWN, YES
-from tagwell.train.looking import Track, quietly
 from tagwell.train.metrics import Metrics, is_better, measure
 from tagwell.train.softmax import class_weights
 from tagwell.train.tuning.photos import Photos

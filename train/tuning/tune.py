@@ -15,13 +15,13 @@ from tagwell.model.decode import Decoder
 from tagwell.model.network import Backbone
 from tagwell.model.new import new_head
 from tagwell.model.small_cnn import SmallCnn
+from tagwell.model.stream import Track
 from tagwell.model.trunks import compact_weights
 from tagwell.model.words.tagfile import TagWords
 from tagwell.train.data.check import Checked
 from tagwell.train.data.dataset import YES
 from tagwell.train.evaluate import score
 from tagwell.train.frozen import Learned, feature_cache, fit_frozen
-from tagwell.train.looking import Track
 from tagwell.train.metrics import is_better
 from tagwell.train.tuning.loop import Job, run_epochs
 from tagwell.train.tuning.photos import SMALL, Photos

@@ -1,0 +1,36 @@
+"""The library's pages and API. An app that serves no library never imports this."""
+
+import logging
+from pathlib import Path
+
+from apiflask import APIFlask
+
+from tagwell.app.library import pages, photos, teach
+from tagwell.app.library.served import Served
+from tagwell.library import Library
+from tagwell.library.adopt import adopt_if_empty, load_tagger
+from tagwell.library.find.catalog import Catalog
+from tagwell.library.index.background import BackgroundIndexer
+from tagwell.library.index.roots import add_roots, read_roots
+from tagwell.model import Settings, Tagger
+
+log = logging.getLogger(__name__)
+
+
+def attach(app: APIFlask, settings: Settings, folder: Path, tagger: Tagger | None) -> Tagger:
+    """Gives the library's tagger."""
+    library = Library(settings, create=True)
+    with library.writing() as database:
+        (root,), roots = add_roots(database, [folder]), read_roots(database)
+    if others := [str(other) for other in roots if other != root]:
+        log.info("The library also shows %s. For one of its own, set TAGWELL_HOME.", ", ".join(others))
+    indexer = BackgroundIndexer(library, [root])
+    if not tagger:
+        tagger, checkpoint = load_tagger(library)
+        adopt_if_empty(library, tagger, checkpoint)
+        indexer.start()
+    app.extensions["tagwell.library"] = served = Served(library, Catalog(library), indexer)
+    app.before_request(served.share_model)
+    for part in (pages, photos, teach):
+        app.register_blueprint(part.blueprint)
+    return tagger

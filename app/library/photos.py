@@ -1,0 +1,136 @@
+"""Finding and fetching photos. They go by their ids, and never by a path from the request."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from dataclasses import asdict
+from typing import Any
+
+from apiflask import APIBlueprint
+from flask import Response, request, send_file
+from werkzeug.exceptions import BadRequest
+
+from tagwell.app.library import schemas
+from tagwell.app.library.served import served, view
+from tagwell.app.service import service
+from tagwell.library.export.album import safe_name, zip_album
+from tagwell.library.find.photos import Photo, by_id, ids_of, thumbnail_of
+from tagwell.library.find.query import completions
+from tagwell.library.find.search import search
+from tagwell.model.errors import NotFoundError
+from tagwell.model.previews import as_file, preview
+from tagwell.model.settings import MB
+
+blueprint = APIBlueprint("photos", __name__, url_prefix="/api")
+
+LARGE_SIDE = 2048
+DECODE_SIZE = 720  # a picture is decoded with half as many pixels again on its short side
+MOST_IDS = 16 * MB  # bytes, which is about 450,000
+FOR_GOOD = "private, max-age=31536000, immutable"  # an id names the photo's content
+
+
+@blueprint.get("/photos")
+@blueprint.input(schemas.Page, location="query", arg_name="asked")
+def photos(asked: dict[str, Any]) -> dict[str, Any]:
+    """Search the library."""
+    result, end = search(view(), asked["q"], asked["sort"]), asked["offset"] + asked["limit"]
+    return {
+        "total": len(result.numbers),
+        "photos": [photo.to_json() for photo in result.photos(asked["offset"], asked["limit"])],
+        "next": end if end < len(result.numbers) else None,
+        "counts": [{"name": name, "count": count, "query": query} for name, count, query in result.counts()],
+        "tags": result.tags,
+        "ranked": result.is_ranked,
+    }
+
+
+@blueprint.get("/photo-ids")
+@blueprint.input(schemas.Search, location="query", arg_name="asked")
+def photo_ids(asked: dict[str, Any]) -> dict[str, Any]:
+    """The ids of a whole result."""
+    return {"ids": ids_of(served().library, search(view(), asked["q"], asked["sort"]).numbers)}
+
+
+@blueprint.get("/completions")
+@blueprint.input(schemas.Typed, location="query", arg_name="asked")
+def complete(asked: dict[str, Any]) -> dict[str, Any]:
+    """Tags that the end of a search could be the start of."""
+    now = view()
+    counts = now.tagging.counts(now.shelf.present)
+    found = completions(asked["q"], now.tagging, counts)
+    return {"completions": [{"name": now.tagging.names[tag], "count": counts[tag], "query": q} for tag, q in found]}
+
+
+@blueprint.get("/photos/<id>")
+def photo(id: str) -> dict[str, Any]:
+    """One photo's files, date and tags."""
+    return _photo(id).to_json()
+
+
+@blueprint.get("/photos/<id>/thumbnail")
+def thumbnail(id: str) -> Response:
+    """A small JPEG, which is there even when the photo's drive is not."""
+    return Response(thumbnail_of(served().library, id), mimetype="image/jpeg", headers={"Cache-Control": FOR_GOOD})
+
+
+@blueprint.get("/photos/<id>/large")
+def large(id: str) -> Response:
+    """A JPEG to fill a screen, of a photo in any format."""
+    with service().admission.place("view"):
+        picture = preview(service().tagger.decoder.decode(_photo(id).file.path, DECODE_SIZE), LARGE_SIDE)
+        return Response(
+            as_file(picture, "jpeg"), mimetype="image/jpeg", headers={"Cache-Control": "private, max-age=600"}
+        )
+
+
+@blueprint.get("/photos/<id>/original")
+def original(id: str) -> Response:
+    """The file itself."""
+    if not (path := _photo(id).file.path).is_file():
+        raise NotFoundError("The photo's file cannot be reached. Is its drive plugged in?")
+    return send_file(
+        path.open("rb"), "application/octet-stream", as_attachment=True, download_name=safe_name(path.name)
+    )
+
+
+@blueprint.get("/album.zip")
+@blueprint.input(schemas.Search, location="query", arg_name="asked")
+def album_of_search(asked: dict[str, Any]) -> Response:
+    """The originals of a whole result."""
+    return _album(search(view(), asked["q"], asked["sort"]))
+
+
+@blueprint.post("/album.zip")
+def album_of_selection() -> Response:
+    """The originals of the photos in the form field `ids`, which has commas between them."""
+    request.max_form_memory_size = request.max_content_length = MOST_IDS
+    if not (ids := request.form.get("ids")):
+        raise BadRequest('Select some photos, and send their ids as the form field "ids".')
+    return _album(by_id(view(), ids.split(",")))
+
+
+@blueprint.get("/index")
+def progress() -> dict[str, Any]:
+    """How far indexing is."""
+    return asdict(served().indexer.progress())
+
+
+@blueprint.post("/index")
+def index_again() -> dict[str, Any]:
+    """Look for new and changed photos."""
+    served().indexer.start()
+    return progress()
+
+
+def _photo(key: str) -> Photo:
+    if not (found := by_id(view(), [key])):
+        raise NotFoundError("That photo is not in the library any more.")
+    return found[0]
+
+
+def _album(photos: Iterable[Photo]) -> Response:
+    held = ExitStack()
+    held.enter_context(service().admission.place("album"))
+    headers = {"Content-Disposition": "attachment; filename=album.zip"}
+    response = Response(zip_album(photos), mimetype="application/zip", headers=headers)
+    response.call_on_close(held.close)
+    return response

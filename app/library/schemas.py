@@ -1,0 +1,58 @@
+"""What the library's API takes."""
+
+from apiflask import Schema
+from apiflask.fields import Boolean, Float, Integer, List, String
+from apiflask.validators import OneOf, Range
+
+from tagwell.app.schemas import about
+
+PROBABILITY = Range(0.001, 0.999)
+
+
+class Typed(Schema):
+    q = String(load_default="", **about('A search, such as: beach -person year:2018 "red umbrella"'))
+
+
+class Search(Typed):
+    sort = String(load_default="best", validate=OneOf(["best", "newest", "oldest"]))
+
+
+class Page(Search):
+    offset = Integer(load_default=0, validate=Range(0, 10**9))
+    limit = Integer(load_default=100, validate=Range(1, 1000))
+
+
+class Answers(Schema):
+    tag = String(required=True, **about("Its name. One that is new is added."))
+    yes = List(String(), load_default=list, **about("The ids of photos that show it."))
+    no = List(String(), load_default=list)
+    clear = List(String(), load_default=list, **about("Those whose answers are taken back."))
+
+
+class NewTag(Schema):
+    name = String(required=True)
+    description = String(load_default="", **about("What the model looks for, where the name would mislead."))
+    examples = List(String(), load_default=list, **about("The ids of a few photos that show it."))
+
+
+class TagEdit(Schema):
+    name = String()
+    description = String()
+    hidden = Boolean()
+    threshold = Float(validate=PROBABILITY)
+
+
+class Merge(Schema):
+    into = String(required=True, **about("The other tag's name."))
+
+
+class Asking(Schema):
+    only_checks = Boolean(load_default=False, **about("Ask only spot checks, to measure the tag."))
+
+
+class Border(Schema):
+    threshold = Float(required=True, validate=PROBABILITY)
+
+
+class Learning(Schema):
+    tags = List(String(), **about("Their names. By default, every tag that has new answers."))

@@ -1,0 +1,155 @@
+"""Tags, answers and learning."""
+
+import io
+import tempfile
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from apiflask import APIBlueprint
+from flask import Response, request, send_file
+
+from tagwell.app.library import schemas
+from tagwell.app.library.photos import MOST_IDS
+from tagwell.app.library.served import served, view
+from tagwell.app.service import service
+from tagwell.library.find.photos import describe
+from tagwell.library.teach import answers, learn, questions, tags
+from tagwell.library.teach.answer_files import write_answers
+from tagwell.library.teach.checkpoint import write_checkpoint
+from tagwell.library.teach.standing import standings
+
+blueprint = APIBlueprint("teach", __name__, url_prefix="/api")
+
+
+@blueprint.before_request
+def limit_body() -> None:
+    request.max_content_length = MOST_IDS
+
+
+@blueprint.post("/answers")
+@blueprint.input(schemas.Answers, arg_name="sent")
+def answer(sent: dict[str, Any]) -> dict[str, Any]:
+    """Record answers for one tag. Sending `undo` back undoes them."""
+    kinds = {"yes": True, "no": False, "clear": None}
+    before = answers.answer(served().library, sent["tag"], {key: kinds[kind] for kind in kinds for key in sent[kind]})
+    return {
+        "undo": {"tag": sent["tag"]} | {kind: [key for key in before if before[key] is kinds[kind]] for kind in kinds}
+    }
+
+
+@blueprint.get("/answers.csv")
+def label_file() -> Response:
+    """All answers and keywords, as a label file."""
+    write_answers(text := io.StringIO(), view())
+    content = io.BytesIO(text.getvalue().encode("utf-8-sig", "surrogateescape"))
+    return send_file(content, "text/csv", as_attachment=True, download_name="answers.csv")
+
+
+@blueprint.get("/tags")
+def all_tags() -> dict[str, Any]:
+    """How each tag stands. The one that needs attention most comes first."""
+    return {"tags": list(map(asdict, standings(view())))}
+
+
+@blueprint.post("/tags")
+@blueprint.input(schemas.NewTag, arg_name="sent")
+def add_tag(sent: dict[str, Any]) -> tuple[dict[str, Any], int]:
+    """Add a tag from its name, a description or a few examples."""
+    with service().admission.place("teach"):
+        tag = answers.add_tag(served().library, sent["name"], sent["description"], sent["examples"])
+        learn.learn(served().catalog, [tag])
+    return _standing(tag), 201
+
+
+@blueprint.patch("/tags/<int:tag>")
+@blueprint.input(schemas.TagEdit, arg_name="sent")
+def edit_tag(tag: int, sent: dict[str, Any]) -> dict[str, Any]:
+    """Rename, describe or hide a tag, or move its threshold."""
+    library = served().library
+    with service().admission.place("teach"):
+        if "name" in sent:
+            tags.rename_tag(library, tag, sent["name"])
+        if "description" in sent:
+            tags.describe_tag(library, tag, sent["description"])
+            learn.learn(served().catalog, [tag])
+        if "threshold" in sent:
+            tags.set_threshold(library, tag, sent["threshold"])
+        if "hidden" in sent:
+            tags.set_state(library, tag, "hidden" if sent["hidden"] else "shown")
+    return _standing(tag)
+
+
+@blueprint.delete("/tags/<int:tag>")
+def remove_tag(tag: int) -> dict[str, Any]:
+    """Remove a tag. Its answers are kept, in case it is added again."""
+    with service().admission.place("teach"):
+        tags.set_state(served().library, tag, "removed")
+    return {}
+
+
+@blueprint.post("/tags/<int:tag>/merge")
+@blueprint.input(schemas.Merge, arg_name="sent")
+def merge_tag(tag: int, sent: dict[str, Any]) -> dict[str, Any]:
+    """Make a tag one with another."""
+    with service().admission.place("teach"):
+        tags.merge_tags(served().library, tag, into := tags.require_tag(served().library, sent["into"]))
+        learn.learn(served().catalog, [into])
+    return _standing(into)
+
+
+@blueprint.post("/tags/<int:tag>/questions")
+@blueprint.input(schemas.Asking, arg_name="sent")
+def ask(tag: int, sent: dict[str, Any]) -> dict[str, Any]:
+    """The dozen photos whose answers would teach a tag the most."""
+    with service().admission.place("teach"):
+        return {"photos": _photos(questions.questions(view(), tag, **sent))}
+
+
+@blueprint.get("/tags/<int:tag>/border")
+@blueprint.input(schemas.Border, location="query", arg_name="asked")
+def border(tag: int, asked: dict[str, Any]) -> dict[str, Any]:
+    """The photos on both sides of a threshold, and how many would pass it."""
+    with service().admission.place("teach"):
+        inside, outside, count = questions.border(view(), tag, asked["threshold"])
+    return {"inside": _photos(inside), "outside": _photos(outside), "photos": count}
+
+
+@blueprint.post("/learn")
+@blueprint.input(schemas.Learning, arg_name="sent")
+def refit(sent: dict[str, Any]) -> dict[str, Any]:
+    """Refit the tags that have new answers."""
+    library = served().library
+    only = [tags.require_tag(library, name) for name in sent["tags"]] if "tags" in sent else None
+    with service().admission.place("teach"):
+        return {"changes": list(map(asdict, learn.learn(served().catalog, only)))}
+
+
+@blueprint.post("/learn/undo")
+def bring_back() -> dict[str, Any]:
+    """Bring back the model from before the last learning."""
+    with service().admission.place("teach"):
+        return {"changes": list(map(asdict, learn.undo(served().catalog)))}
+
+
+@blueprint.get("/checkpoint.pth")
+def checkpoint() -> Response:
+    """The model with all that it has learned, ready to deploy."""
+    with service().admission.place("checkpoint"):
+        scratch = tempfile.TemporaryDirectory(prefix="tagwell-")
+        write_checkpoint(served().library, path := Path(scratch.name, "taught.pth"))
+    response = send_file(path, "application/octet-stream", as_attachment=True)
+    response.direct_passthrough = False  # or Werkzeug would not call what follows
+    response.call_on_close(scratch.cleanup)
+    return response
+
+
+def _standing(tag: int) -> dict[str, Any]:
+    with served().library.reading() as database:
+        tags.tag_by_id(database, tag)
+    return next(asdict(standing) for standing in standings(view()) if standing.id == tag)
+
+
+def _photos(numbers: Sequence[int]) -> list[dict[str, Any]]:
+    return [photo.to_json() for photo in describe(view(), numbers)]

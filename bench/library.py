@@ -1,0 +1,148 @@
+"""A library at size: searching, indexing again, teaching, and the server's memory.
+
+A small library of real photos is indexed, and then grown: each further photo has a real one's features with a little
+noise on them, its tags and its thumbnail, and an empty file. So nothing here says how good the results are.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode
+
+import click
+import numpy as np
+import psutil
+import urllib3
+
+from bench.servers import TAGWELL, tagwell_server
+from tagwell.library import Library
+from tagwell.library.index.scan import stamp_of
+from tagwell.model import Settings
+
+IN_A_FOLDER = 300
+TAG_QUERIES = ("", "dog", "person car", "church OR castle", "-person", "(cat OR dog) -sofa year:2018", "folder:trip")
+WORD_QUERIES = ('"red tram in the snow"', '"a child on a horse" -dog', '"birthday cake" year:2015..2019')
+
+
+def _seconds(work: Callable[[], object]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
+
+
+def _tagwell(*arguments: object) -> float:
+    return _seconds(lambda: subprocess.run([*TAGWELL, *map(str, arguments)], check=True, capture_output=True))
+
+
+def grow(library: Library, folder: Path, size: int) -> None:
+    random = np.random.default_rng(size)
+    with library.reading() as database:
+        real = database.execute(
+            "SELECT photo, whole FROM features JOIN files USING (photo) WHERE name NOT LIKE 'grown%' GROUP BY photo"
+        ).fetchall()
+        ((count,),) = database.execute("SELECT count(*) FROM photos")
+    for first in range(count, size, IN_A_FOLDER):
+        (trip := folder / str(year := 2010 + first // IN_A_FOLDER % 15) / f"trip {first}").mkdir(parents=True)
+        with library.writing("photos") as database:
+            place = database.execute("INSERT INTO folders (path) VALUES (?)", [os.fsencode(trip)]).lastrowid
+            for number in range(first, min(first + IN_A_FOLDER, size)):
+                (path := trip / f"grown-{number}.jpg").touch()
+                like, whole = real[number % len(real)]
+                noisy = np.frombuffer(whole, "<f2") + 0.004 * random.standard_normal(len(whole) // 2, np.float32)
+                key, taken = hashlib.md5(path.name.encode()).hexdigest(), year * 10**10 + 701120000 + number % 60
+                photo = database.execute("INSERT INTO photos VALUES (NULL, ?, ?, '[]')", [key, taken]).lastrowid
+                file = [place, os.fsencode(path.name), stamp_of(str(path)), photo, taken]
+                database.execute("INSERT INTO files VALUES (?, ?, NULL, ?, '', 0, ?, NULL, ?, '[]')", file)
+                database.execute("INSERT INTO features VALUES (NULL, ?, 0, ?)", [photo, noisy.astype("<f2").tobytes()])
+                for table, columns in [
+                    ("thumbnails", "sketch, jpeg"),
+                    ("regions", "cells, regions"),
+                    ("rivals", "votes"),
+                ]:
+                    database.execute(
+                        f"INSERT INTO {table} SELECT ?, {columns} FROM {table} WHERE photo = ?", [photo, like]
+                    )
+                tags = "SELECT tag, ?, score FROM tagged WHERE photo = ? AND tag IN (SELECT id FROM tags)"
+                database.execute(f"INSERT INTO tagged {tags}", [photo, like])
+
+
+def measure(folder: Path) -> None:
+    print(f"  indexing again, nothing changed: {min(_tagwell('index', folder) for _ in range(2)):.1f} s")
+    print(f"  `tagwell search dog --limit 100`, from its start: {_tagwell('search', 'dog', '--limit', 100):.1f} s")
+    with tagwell_server(str(folder)) as (address, pid), urllib3.PoolManager(timeout=600) as pool:
+
+        def api(method: str, path: str, body: Any = None) -> Any:
+            response = pool.request(method, f"{address.removesuffix('/library')}/api/{path}", json=body)
+            assert response.status < 300, response.data
+            return json.loads(response.data)
+
+        def search(query: str) -> float:
+            return _seconds(lambda: api("GET", f"photos?{urlencode({'q': query})}"))
+
+        while api("GET", "index")["indexing"]:
+            time.sleep(0.5)
+        for kind, queries in [("tags", TAG_QUERIES), ("words", WORD_QUERIES)]:
+            first = search(queries[0])
+            medians = [1000 * statistics.median(search(query) for _ in range(5)) for query in queries]
+            print(f"  searches by {kind}: {min(medians):.0f} to {max(medians):.0f} ms. The very first: {first:.1f} s")
+
+        name = f"Red bicycle {time.time_ns() % 1000}"
+        seconds = _seconds(lambda: api("POST", "tags", {"name": name})) + search(name)
+        print(f"  a new tag, until its search is answered: {seconds:.1f} s")
+        tag = next(one["id"] for one in api("GET", "tags")["tags"] if one["name"] == name)
+        asked = api("POST", f"tags/{tag}/questions", {})["photos"]
+
+        def one_round() -> None:
+            ids = [photo["id"] for photo in asked]
+            api("POST", "answers", {"tag": name, "yes": ids[:5], "no": ids[5:]})
+            api("POST", "learn", {})
+            api("GET", "tags")
+            asked[:] = api("POST", f"tags/{tag}/questions", {})["photos"]
+
+        print(
+            f"  a round's answers, refit and new questions: {max(_seconds(one_round) for _ in range(3)):.1f} s at most"
+        )
+        processes = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+        print(f"  the server's peak memory: {sum(map(_peak_megabytes, processes))} MB")
+
+
+def _peak_megabytes(process: psutil.Process) -> int:
+    status = Path(f"/proc/{process.pid}/status").read_text().splitlines()
+    return sum(int(line.split()[1]) >> 10 for line in status if line.startswith("VmHWM"))
+
+
+@click.command()
+@click.argument("photos", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("sizes", nargs=-1, type=int)
+@click.option("--real", default=500, show_default=True, help="How many of PHOTOS to index.")
+def main(photos: Path, sizes: tuple[int, ...], real: int) -> None:
+    """PHOTOS is a folder of JPEGs. Each of SIZES needs 45 KB of scratch space for a photo. It needs Linux."""
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ.update(TAGWELL_HOME=f"{scratch}/home", TAGWELL_DEVICE="cpu")
+        (folder := Path(scratch, "photos").resolve()).mkdir()
+        for photo in sorted(photos.glob("*.jpg"))[:real]:
+            shutil.copy(photo, folder)
+        _tagwell("prepare")
+        tagging, indexing = _tagwell("tag", folder), _tagwell("index", folder)
+        with Library(Settings.read()) as library:
+            print(f"Indexing runs at {tagging / indexing:.0%} of the speed of `tagwell tag`")
+            with library.reading() as database:
+                pages = "SELECT sum(pgsize) FROM dbstat WHERE name NOT IN ('heads', 'model')"
+                ((each,),) = database.execute(f"SELECT ({pages}) / count(*) FROM photos")
+            print(f"It stores {each / 1000:.1f} KB for each photo")
+            for size in sizes:
+                grow(library, folder, size)
+                print(f"{size:,} photos, in a file of {library.path.stat().st_size / 1e9:.1f} GB", flush=True)
+                measure(folder)
+
+
+if __name__ == "__main__":
+    main()

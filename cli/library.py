@@ -1,0 +1,112 @@
+"""`tagwell index` and `tagwell search`."""
+
+import logging
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tagwell.cli import options
+from tagwell.cli.terminal import counted, print_path, printable, say, track
+
+if TYPE_CHECKING:
+    from tagwell.library.find.search import Result
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@click.argument("folders", metavar="[FOLDER]...", nargs=-1, type=click.Path(file_okay=False, path_type=Path))
+@click.option("--model", metavar="M.pth", help="Default: TAGWELL_MODEL, or else the model that the library has.")
+@click.option("--built-in", is_flag=True, help="Go back to the built-in tagger.")
+@click.option("--download", is_flag=True, help="Also read photos that are only in the cloud, which downloads them.")
+@click.option("--problems", is_flag=True, help="Only list the files that could not be read, and why.")
+@click.option("--forget", is_flag=True, help="Take each FOLDER out, and drop what is kept of deleted photos.")
+@click.option("--rebuild", is_flag=True, help="Set a damaged library aside and index anew. Tags and answers stay.")
+@options.device
+def index(
+    folders: tuple[Path, ...],
+    model: str | None,
+    built_in: bool,
+    download: bool,
+    problems: bool,
+    forget: bool,
+    rebuild: bool,
+    device: str | None,
+) -> None:
+    """Add folders to the library, or bring it up to date.
+
+    With no FOLDER, it goes through all that the library has. No photo is changed.
+    """
+    if model and built_in:
+        raise click.UsageError("Give either --model or --built-in.")
+    from tagwell.library import Library, backup
+    from tagwell.library.adopt import load_tagger
+    from tagwell.library.index import indexer, roots
+    from tagwell.model import Settings
+
+    creates = any(folder.is_dir() for folder in folders) and not forget
+    settings = Settings.read(model=model, device=device)
+    if folders and not creates and not (settings.home / "library").exists():
+        raise click.BadParameter(f"There is no folder {folders[0]}.")
+    if rebuild and (path := settings.home / "library" / "library.sqlite").exists():
+        say(f"The old file is now {backup.set_aside(path)}. Delete it when all is well.")
+    with Library(settings, create=creates or rebuild) as library:
+        if problems:
+            with library.reading() as database:
+                for path, problem in roots.problems(database):
+                    print(printable(f"{path}: {problem}"))
+            return
+        if forget:
+            say(f"Forgot {counted(roots.forget(library, folders), 'photo')}. Answers about them are kept.")
+            return
+        tagger, checkpoint = load_tagger(library, built_in=built_in)
+        outcome = indexer.index(library, tagger, folders, checkpoint=checkpoint, download=download, track=track)
+    for warning in outcome.warnings:
+        log.warning("%s", warning)
+    changes = f"{counted(outcome.read, 'file')} new or changed, and {outcome.gone:,} gone or moved"
+    say(f"The library has {counted(outcome.photos, 'photo')}, with {changes}.")
+    sys.exit(1 if outcome.failed else 0)
+
+
+@click.command(cls=options.QueryCommand)
+@options.query
+@click.option("--like", type=click.Path(exists=True, dir_okay=False), metavar="PHOTO", help="Rank by likeness to it.")
+@click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each photo.")
+def search(as_json: bool, **asked: Any) -> None:
+    """Print the library's photos that match, best first, a path a line.
+
+    \b
+    beach sunset        church OR castle      mountain -person
+    year:2018           folder:italy          (cat OR dog) year:2015..2019
+    '"red tram in the snow"'
+    """
+    from tagwell.library.export.tables import write_json
+
+    with searching(**asked) as result:
+        if as_json:
+            write_json(sys.stdout, result)
+        else:
+            for photo in result:
+                print_path(photo.file.path)
+        if not len(result.numbers):
+            say("No photo matches.")
+
+
+@contextmanager
+def searching(query: str, sort: Any, limit: int | None, like: str | None = None) -> "Iterator[Result]":
+    from tagwell.library import Library
+    from tagwell.library.adopt import own_tagger
+    from tagwell.library.find.catalog import Catalog
+    from tagwell.library.find.search import search
+    from tagwell.model import PhotoError, Settings, TagwellError
+
+    with Library(Settings.read()) as library:
+        try:
+            features = own_tagger(library).look_at(like)[1] if like else None
+        except PhotoError as error:
+            raise TagwellError(f"{like}: {error}") from error
+        yield search(Catalog(library).view(), query, sort, limit, features)

@@ -1,0 +1,77 @@
+"""`tagwell ask`, `answer` and `learn`."""
+
+import logging
+from pathlib import Path
+
+import click
+
+from tagwell.cli import options
+from tagwell.cli.terminal import counted, print_path, say
+
+log = logging.getLogger(__name__)
+
+
+@click.command()
+@click.argument("tag")
+@click.option("-n", "count", type=click.IntRange(1, 500), default=12, show_default=True, help="How many photos.")
+def ask(tag: str, count: int) -> None:
+    """Print the photos whose answer would teach TAG the most, a path a line."""
+    from tagwell.library import Library
+    from tagwell.library.find.catalog import Catalog
+    from tagwell.library.find.photos import describe
+    from tagwell.library.teach.questions import questions
+    from tagwell.library.teach.tags import require_tag
+    from tagwell.model import Settings
+
+    with Library(Settings.read()) as library:
+        view = Catalog(library).view()
+        photos = describe(view, questions(view, require_tag(library, tag), count))
+    for photo in photos:
+        print_path(photo.file.path)
+    if not photos:
+        say("Every photo has its answer.")
+
+
+@click.command()
+@click.argument("file", metavar="FILE.csv", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option(
+    "--images",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="The photos' folder, for a file that gives no full paths. Default: as for `train`.",
+)
+@click.option("--new-tags", is_flag=True, help="Add a tag even where its name looks like a slip for another's.")
+def answer(file: Path, images: Path | None, new_tags: bool) -> None:
+    """Record answers: rows of path,tag,answer with yes or no, or any label file."""
+    from tagwell.library import Library
+    from tagwell.library.teach.answer_files import load_answers
+    from tagwell.model import Settings
+    from tagwell.train.data.dataset import problem_lines
+
+    with Library(Settings.read()) as library:
+        loaded = load_answers(library, file, images, new_tags)
+    for line in problem_lines(loaded.problems):
+        log.warning("%s", line)
+    say(f"Recorded {counted(loaded.answers, 'answer')}. Learn from them with: tagwell learn")
+    raise SystemExit(0 if loaded.is_whole else 1)
+
+
+@click.command()
+@options.output_file(".pth", ".pt", required=False)
+@click.option("--undo", is_flag=True, help="Bring back the model from before the last learning.")
+def learn(output: Path | None, undo: bool) -> None:
+    """Refit the library's tags that have new answers."""
+    from tagwell.library import Library
+    from tagwell.library.find.catalog import Catalog
+    from tagwell.library.teach import learn
+    from tagwell.library.teach.checkpoint import write_checkpoint
+    from tagwell.model import Settings
+
+    with Library(Settings.read()) as library:
+        changes = (learn.undo if undo else learn.learn)(Catalog(library))
+        for change in changes:
+            say(f"{change.name}: {counted(change.gained, 'photo')} gained, {change.lost:,} lost")
+        if not changes:
+            say("No tag has new answers.")
+        if output:
+            write_checkpoint(library, output)
+            say(f"Wrote {output}. Try it: tagwell serve --model {output}")

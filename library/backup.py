@@ -1,0 +1,59 @@
+"""A second copy of the little in a library that cannot be made again: its folders, and its owner's tags and answers."""
+
+import json
+import os
+import sqlite3
+import time
+from pathlib import Path
+
+from tagwell.library.schema import TO_RELEARN
+from tagwell.model.files import written_whole
+
+NAME = "answers-backup.json"
+TAGS = """
+    SELECT json_object(
+        'name', name, 'description', description, 'state', state, 'own', own, 'learned', learned_from IS NOT NULL,
+        'keys', (SELECT json_group_array(key) FROM names WHERE tag = tags.id),
+        'answers', json(coalesce(given, '{}'))
+    )
+    FROM tags LEFT JOIN (
+        SELECT tag, json_group_object(hash, yes) AS given FROM answers JOIN photos ON id = photo GROUP BY tag
+    ) ON tag = id
+    WHERE own OR given IS NOT NULL OR state != 'shown' OR id IN (SELECT tag FROM names GROUP BY tag HAVING count(*) > 1)
+"""
+
+
+def write_backup(database: sqlite3.Connection, folder: Path) -> None:
+    roots = json.dumps([os.fsdecode(path) for (path,) in database.execute("SELECT path FROM roots")])
+    tags = ",\n".join(tag for (tag,) in database.execute(TAGS))
+    with written_whole(folder / NAME) as draft:
+        draft.write_text(f'{{"folders": {roots}, "tags": [\n{tags}\n]}}\n', "utf-8")
+
+
+def restore_backup(database: sqlite3.Connection, folder: Path) -> None:
+    """Into an empty library. Indexing then finds each answer's photo by its content."""
+    if not (folder / NAME).exists():
+        return
+    kept = json.loads((folder / NAME).read_bytes())
+    database.executemany("INSERT INTO roots VALUES (?)", [[os.fsencode(path)] for path in kept["folders"]])
+    for about in kept["tags"]:
+        tag = database.execute(
+            "INSERT INTO tags (name, description, state, own, learned_from) VALUES (?, ?, ?, ?, ?)",
+            [
+                *(about[key] for key in ("name", "description", "state", "own")),
+                TO_RELEARN if about["learned"] else None,
+            ],
+        ).lastrowid
+        database.executemany("INSERT INTO names VALUES (?, ?)", [[key, tag] for key in about["keys"]])
+        for key, yes in about["answers"].items():
+            database.execute("INSERT OR IGNORE INTO photos VALUES (NULL, ?, NULL, '[]')", [key])
+            database.execute("INSERT INTO answers SELECT id, ?, ? FROM photos WHERE hash = ?", [tag, yes, key])
+
+
+def set_aside(path: Path) -> Path:
+    """Move a library's file out of the way, with its log. The next one made there starts from the backup."""
+    aside = path.with_name(f"set-aside-{time.strftime('%Y%m%d-%H%M%S')}.sqlite")
+    for suffix in ("-wal", "-shm", ""):
+        if (part := Path(f"{path}{suffix}")).exists():
+            part.rename(f"{aside}{suffix}")
+    return aside

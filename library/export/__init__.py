@@ -1,0 +1,1 @@
+"""Handing tags and photos to other tools."""

@@ -1,0 +1,89 @@
+"""Copies of some photos' originals, in a folder or in a zip file."""
+
+import filecmp
+import io
+import itertools
+import os
+import re
+import shutil
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from tagwell.library.find.photos import File, Photo
+from tagwell.model.files import written_whole
+
+CHUNK = 1024 * 1024
+NOT_IN_A_NAME = re.compile(r'[\x00-\x1f<>:"\\|?*\ud800-\udfff]')
+
+
+def copy_album(photos: Iterable[Photo], folder: Path) -> Iterator[Path | OSError]:
+    """Yields each copy, or why it was not made. It writes over nothing, and does not copy again what is there."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in (photo.file for photo in photos):
+        try:
+            targets = next(
+                paired
+                for paired in ({source: folder / name for source, name in names.items()} for names in _namings(file))
+                if all(not os.path.lexists(to) or filecmp.cmp(source, to, False) for source, to in paired.items())
+            )
+            for source, target in targets.items():
+                if not target.exists():
+                    with written_whole(target) as draft:
+                        shutil.copyfile(source, draft)
+                        os.utime(draft, ns=(source.stat().st_atime_ns, source.stat().st_mtime_ns))
+            yield targets[file.path]
+        except OSError as error:
+            yield error
+
+
+def zip_album(photos: Iterable[Photo]) -> Iterator[bytes]:
+    """The zip file in pieces, as it is made. Photos that cannot be read are named in a note inside it."""
+    pipe, used, missing = _Pipe(), set[str](), []
+    seen = Counter[str]()  # or each of a thousand photos of one name would try the numbers of all before it
+    with zipfile.ZipFile(pipe, "w") as archive:  # photos do not compress
+        for file in (photo.file for photo in photos):
+            seen[file.path.name] += 1
+            for names in _namings(file, seen[file.path.name]):
+                names = {source: safe_name(name) for source, name in names.items()}
+                if used.isdisjoint(map(str.lower, names.values())):
+                    break
+            used.update(map(str.lower, names.values()))
+            for source, name in names.items():
+                try:
+                    about = zipfile.ZipInfo.from_file(source, name, strict_timestamps=False)
+                    with source.open("rb") as original, archive.open(about, "w") as member:
+                        while chunk := original.read(CHUNK):
+                            member.write(chunk)
+                            yield pipe.take()
+                except OSError as error:
+                    missing.append(f"{source}: {error.strerror}\n")
+        if missing:
+            archive.writestr("missing photos.txt", "".join(missing).encode(errors="replace"))
+    yield pipe.take()
+
+
+def safe_name(name: str) -> str:
+    """One that every system can save."""
+    return NOT_IN_A_NAME.sub("_", name)
+
+
+def _namings(file: File, first: int = 1) -> Iterator[dict[Path, str]]:
+    """A photo and its RAW twin get the same number, so that they stay a pair."""
+    for number in itertools.count(first):
+        mark = f" ({number})" if number > 1 else ""
+        yield {path: f"{path.stem}{mark}{path.suffix}" for path in (file.path, file.raw) if path}
+
+
+class _Pipe(io.RawIOBase):
+    def __init__(self) -> None:
+        self._pieces: list[bytes] = []
+
+    def write(self, data: bytes) -> int:  # type: ignore[override]
+        self._pieces.append(bytes(data))
+        return len(data)
+
+    def take(self) -> bytes:
+        pieces, self._pieces = self._pieces, []
+        return b"".join(pieces)

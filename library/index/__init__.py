@@ -1,0 +1,1 @@
+"""From folders to the library: scanning, reading each photo, and keeping what was read."""

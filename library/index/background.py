@@ -1,0 +1,79 @@
+"""Indexing beside a server, in a child process that yields the cores to it, and ends when it does."""
+
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from tagwell.library.adopt import load_tagger
+from tagwell.library.index.indexer import index
+from tagwell.library.store import Library, note
+from tagwell.model import Settings
+from tagwell.model.backbones import words_of
+from tagwell.model.child import act_as_child, child_command
+
+
+@dataclass(frozen=True)
+class Progress:
+    indexing: bool
+    done: int
+    total: int  # 0 while the folders are listed
+    warnings: list[str]
+
+
+class BackgroundIndexer:
+    def __init__(self, library: Library, folders: Sequence[Path]) -> None:
+        self._library, self._folders = library, folders
+        self._child: subprocess.Popen[bytes] | None = None
+        self._failure = ""
+        self._turn = threading.Lock()
+
+    def start(self) -> None:
+        """Unless it is running."""
+        with self._turn:
+            if not self._is_running():
+                command = child_command(__name__, *(str(folder.resolve()) for folder in self._folders))
+                self._child = subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+                assert self._child.stdin
+                self._child.stdin.write(self._library.settings.model_dump_json().encode() + b"\n")
+                self._failure = ""
+
+    def progress(self) -> Progress:
+        """Also of a `tagwell index` that runs by itself."""
+        with self._turn:
+            indexing = self._is_running() or self._library.is_busy("indexing")
+        with self._library.reading() as database:
+            counts, warnings = note(database, "progress", {"done": 0, "total": 0}), note(database, "warnings", [])
+        return Progress(indexing, **counts, warnings=[*filter(None, [self._failure]), *warnings])
+
+    def _is_running(self) -> bool:
+        if self._child and (status := self._child.poll()) is not None:
+            message = self._child.communicate()[0].decode()
+            self._failure = f"Indexing stopped. {message or f'Its status was {status}.'}" if status else ""
+            self._child = None
+        return self._child is not None
+
+
+def _index(settings: Settings, *folders: str) -> None:
+    threading.Thread(target=_end_with_server, daemon=True).start()
+    if hasattr(os, "nice"):
+        os.nice(10)
+    with Library(settings, create=True) as library:
+        tagger, checkpoint = load_tagger(library)
+        index(library, tagger, list(map(Path, folders)), checkpoint=checkpoint)
+    if words_of(tagger.backbone):  # so that the first search by words does not wait for it
+        from tagwell.model.words.compiled import prepare_text_encoder
+
+        prepare_text_encoder(tagger.backbone, settings)
+
+
+def _end_with_server() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    act_as_child(_index)

@@ -1,0 +1,85 @@
+"""The library's tables. docs/formats.md describes them.
+
+A library's version is the count of migrations that it has had. Only ever append to them.
+"""
+
+import sqlite3
+
+APPLICATION_ID = 0x7461_6777  # "tagw"
+
+TO_RELEARN = "an earlier model"  # in `tags.learned_from`, where a digest of its answers would stand
+
+MIGRATIONS = [
+    """
+    CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE model (
+        key TEXT NOT NULL, backbone TEXT NOT NULL, space TEXT NOT NULL, checkpoint TEXT,
+        single_label INTEGER NOT NULL, width INTEGER NOT NULL, vocabulary BLOB
+    );
+
+    CREATE TABLE roots (path BLOB PRIMARY KEY);
+    CREATE TABLE folders (id INTEGER PRIMARY KEY, path BLOB NOT NULL UNIQUE);
+    CREATE TABLE files (
+        folder INTEGER NOT NULL REFERENCES folders ON DELETE CASCADE, name BLOB NOT NULL, raw BLOB,
+        stamp TEXT NOT NULL, sidecars TEXT NOT NULL, gone INTEGER NOT NULL,
+        photo INTEGER REFERENCES photos, problem TEXT, taken INTEGER, keywords TEXT NOT NULL,
+        PRIMARY KEY (folder, name)
+    ) WITHOUT ROWID;
+    CREATE INDEX files_by_photo ON files (photo);
+
+    CREATE TABLE photos (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, hash TEXT NOT NULL UNIQUE, taken INTEGER, keywords TEXT NOT NULL
+    );
+    CREATE TABLE thumbnails (
+        photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE, sketch BLOB NOT NULL, jpeg BLOB NOT NULL
+    );
+    CREATE TABLE features (
+        serial INTEGER PRIMARY KEY AUTOINCREMENT, photo INTEGER NOT NULL UNIQUE REFERENCES photos ON DELETE CASCADE,
+        blank INTEGER NOT NULL, whole BLOB NOT NULL
+    );
+    CREATE TABLE regions (
+        photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE, cells BLOB NOT NULL, regions BLOB NOT NULL
+    );
+    CREATE TABLE rivals (photo INTEGER PRIMARY KEY REFERENCES photos ON DELETE CASCADE, votes BLOB NOT NULL);
+
+    CREATE TABLE tags (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL, description TEXT NOT NULL DEFAULT '',
+        state TEXT NOT NULL DEFAULT 'shown' CHECK (state IN ('shown', 'hidden', 'removed')),
+        own INTEGER NOT NULL DEFAULT 0, shift REAL NOT NULL DEFAULT 0, learned_from TEXT, last_change TEXT
+    );
+    CREATE TABLE names (key TEXT PRIMARY KEY, tag INTEGER NOT NULL REFERENCES tags ON DELETE CASCADE);
+    CREATE TABLE heads (
+        tag INTEGER PRIMARY KEY REFERENCES tags ON DELETE CASCADE, start BLOB NOT NULL, learned BLOB, previous BLOB
+    );
+    CREATE TABLE tagged (
+        tag INTEGER NOT NULL REFERENCES tags ON DELETE CASCADE, photo INTEGER NOT NULL, score REAL NOT NULL,
+        PRIMARY KEY (tag, photo)
+    ) WITHOUT ROWID;
+    CREATE TABLE columns (
+        tag INTEGER PRIMARY KEY REFERENCES tags ON DELETE CASCADE, through INTEGER NOT NULL,
+        priors BLOB NOT NULL, logits BLOB NOT NULL
+    );
+
+    CREATE TABLE answers (
+        photo INTEGER NOT NULL REFERENCES photos, tag INTEGER NOT NULL REFERENCES tags, yes INTEGER NOT NULL,
+        PRIMARY KEY (photo, tag)
+    ) WITHOUT ROWID;
+    CREATE TABLE spot_checks (
+        serial INTEGER PRIMARY KEY, tag INTEGER NOT NULL REFERENCES tags ON DELETE CASCADE, photo INTEGER NOT NULL,
+        UNIQUE (tag, photo)
+    )
+    """,
+]
+
+
+def version_of(database: sqlite3.Connection) -> int:
+    return database.execute("PRAGMA user_version").fetchone()[0]
+
+
+def migrate(database: sqlite3.Connection) -> None:
+    """Call it in a transaction, so that a library is in one version or the next."""
+    for migration in MIGRATIONS[version_of(database) :]:
+        for statement in migration.split(";"):
+            database.execute(statement)
+    database.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    database.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

@@ -1,0 +1,1 @@
+"""The owner's tags and answers, and learning from them."""

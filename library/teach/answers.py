@@ -1,0 +1,54 @@
+"""A person's answers: saved at once, by the photo's content, and above whatever the model says."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from tagwell.library.find.photos import numbers_of
+from tagwell.library.store import Library
+from tagwell.library.teach.tags import add_tags, tag_by_id, tag_in_any_form
+from tagwell.model.words.tagfile import name_and_description
+
+Answers = Mapping[str, bool | None]  # by the photo's id. None takes an answer back.
+
+
+def answer(library: Library, name: str, given: Answers) -> Answers:
+    """Gives the answers that these replace. A tag that is new is added."""
+    if not (tag := _existing(library, name, given)):
+        with library.alone("adding"):  # two browsers may give a new tag its first answers at once
+            tag = _existing(library, name, given) or add_tags(library, {name: ""}, has_examples=bool(given))[0]
+    return record(library, {tag: given})[tag]
+
+
+def add_tag(library: Library, name: str, description: str = "", examples: Sequence[str] = ()) -> int:
+    """The name may be followed by its description, as in "Shrek: a ginger cat"."""
+    name, description = (name, description) if description else name_and_description(name)
+    _existing(library, name, examples)
+    (tag,) = add_tags(library, {name: description}, has_examples=bool(examples))
+    record(library, {tag: dict.fromkeys(examples, True)})
+    return tag
+
+
+def record(library: Library, answers: Mapping[int, Answers]) -> dict[int, Answers]:
+    """Takes the answers for each tag, and gives those that they replace. Recording those undoes this."""
+    before: dict[int, Answers] = {}
+    with library.writing("answers") as database:
+        for tag, given in answers.items():
+            tag_by_id(database, tag)
+            rows = list(zip(numbers_of(database, given), given.values(), strict=True))
+            old = dict(database.execute("SELECT photo, yes FROM answers WHERE tag = ?", [tag]))
+            before[tag] = {
+                key: bool(old[photo]) if photo in old else None for key, (photo, _) in zip(given, rows, strict=True)
+            }
+            database.executemany(
+                "REPLACE INTO answers VALUES (?, ?, ?)", [[photo, tag, yes] for photo, yes in rows if yes is not None]
+            )
+            database.executemany(
+                "DELETE FROM answers WHERE photo = ? AND tag = ?", [[photo, tag] for photo, yes in rows if yes is None]
+            )
+    return before
+
+
+def _existing(library: Library, name: str, photos: Iterable[str]) -> int | None:
+    """It checks the photos too, so that a request that is refused adds no tag."""
+    with library.reading() as database:
+        numbers_of(database, photos)
+        return tag.id if (tag := tag_in_any_form(database, name)) else None

@@ -1,0 +1,47 @@
+"""The library's model, with what it has learned, as an ordinary checkpoint. A child process writes it."""
+
+from pathlib import Path
+
+from tagwell.library.adopt import remembered_checkpoint
+from tagwell.library.heads import Heads, Model, read_heads
+from tagwell.library.store import Library
+from tagwell.model import Settings, TagwellError
+from tagwell.model.child import act_as_child, run_child
+from tagwell.model.errors import RefusalError
+from tagwell.model.prepare import prepare_checkpoint
+
+
+def write_checkpoint(library: Library, path: Path) -> None:
+    run_child(__name__, library.settings, str(path))
+
+
+def taught_head(library: Library) -> tuple[Model, Heads]:
+    """Without the hidden tags, except where they are classes, which the others' scores depend on."""
+    with library.reading() as database:
+        shown = [tag for (tag,) in database.execute("SELECT id FROM tags WHERE state = 'shown'")]
+        return (model := Model.read(database)), read_heads(database, model, shown)
+
+
+def _write(settings: Settings, path: str) -> None:
+    from tagwell.model.checkpoint import Checkpoint
+
+    with Library(settings) as library:
+        model, heads = taught_head(library)
+        start = Checkpoint.load(
+            prepare_checkpoint(settings.model_copy(update={"model": remembered_checkpoint(library)}))
+        )
+        with library.reading() as database:
+            ((answers,),) = database.execute("SELECT count(*) FROM answers")
+    if not heads.tags:
+        raise RefusalError("Every tag is hidden or removed, so there is no model to write.")
+    if start.backbone.space != model.space:
+        raise TagwellError("The library is from another version of its model. Run `tagwell index` first.")
+    training = {"method": "taught", "answers": answers, "began_as": start.training.get("method")}
+    try:
+        Checkpoint(start.backbone, heads.head, training).save(Path(path))
+    except (OSError, RuntimeError) as error:  # PyTorch makes the second of a full disk
+        raise TagwellError(f"Could not write {path}. Check its disk's space and permissions.") from error
+
+
+if __name__ == "__main__":
+    act_as_child(_write)

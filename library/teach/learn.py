@@ -1,0 +1,160 @@
+"""Refitting the tags that have new answers. A search sees all of a refit or none, and the last can be undone."""
+
+import hashlib
+import json
+import sqlite3
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, replace
+
+import numpy as np
+
+from tagwell.library.features import wholes_of
+from tagwell.library.find.catalog import Catalog, View
+from tagwell.library.find.photos import ids_of
+from tagwell.library.find.tagging import NO
+from tagwell.library.heads import BIAS, THRESHOLD, TRUST, WEIGHTS, Heads, Model, log_odds, read_heads, rows_of
+from tagwell.library.scores import Columns, read_columns, rescored, write_columns
+from tagwell.library.store import ANY_OF, listed, note, set_note
+from tagwell.model.errors import RefusalError
+from tagwell.model.head import probabilities
+from tagwell.train.correct import FAR_OFF, Origin, Photos, correct
+
+OTHERS = 400  # unanswered photos that each fit sees
+MOST_ANSWERS = 4000  # of each kind, which bounds a fit's time and memory
+TAGS_AT_ONCE = 64
+SHOWN = 3
+
+
+@dataclass(frozen=True)
+class Change:
+    """What the model now says otherwise, of photos that have no answer."""
+
+    name: str
+    gained: int
+    lost: int
+    gained_photos: list[str]  # the ids of a few
+    lost_photos: list[str]
+
+
+def learn(catalog: Catalog, only: Iterable[int] | None = None) -> list[Change]:
+    """Each fit starts from the tag's first head and all its answers, so the order of the rounds does not matter."""
+    with (library := catalog.library).alone("learning"):
+        view = catalog.view()
+        with library.reading() as database:
+            model = Model.read(database)
+            query = "SELECT id, learned_from FROM tags JOIN heads ON tag = id WHERE state != 'removed'"
+            learned_from = dict(database.execute(query))
+            wanted = learned_from.keys() & set(learned_from if only is None else only)
+            said = {tag: view.tagging.said_of(tag) for tag in sorted(wanted)}
+            digests = {tag: _digest(entries) for tag, entries in said.items()}
+            due = [tag for tag in said if digests[tag] != learned_from[tag]]
+            rows, parts = dict[int, np.ndarray](), []
+            for tags in _groups(due, model):
+                now = read_columns(database, read_heads(database, model, tags))
+                start = _start_columns(database, model, now)
+                rows |= {tag: _fit(database, start, tag, said[tag], view.shelf.present) for tag in tags}
+                parts.append(_with_rows(database, model, now, rows))
+        if not due:
+            return []
+        with library.writing("model") as database:
+            for tag, row in rows.items():
+                database.execute("UPDATE heads SET previous = learned, learned = ? WHERE tag = ?", [row.tobytes(), tag])
+                database.execute("UPDATE tags SET learned_from = ? WHERE id = ?", [digests[tag], tag])
+            set_note(database, "last_learned", due)
+            return _write(view, database, model, parts, due)
+
+
+def undo(catalog: Catalog) -> list[Change]:
+    """The answers stay, and are learned from again when a tag gets a new one. A second undo takes back the first."""
+    with (library := catalog.library).alone("learning"):
+        view = catalog.view()
+        with library.reading() as database:
+            query = f"SELECT tag, coalesce(previous, start) FROM heads WHERE tag IN {ANY_OF} ORDER BY tag"
+            found = database.execute(query, [listed(note(database, "last_learned", []))])
+            if not (rows := {tag: np.frombuffer(row, "<f4") for tag, row in found}):
+                raise RefusalError("There is no earlier model to bring back.")
+            model, parts = Model.read(database), []
+            for tags in _groups(list(rows), model):
+                parts.append(
+                    _with_rows(database, model, read_columns(database, read_heads(database, model, tags)), rows)
+                )
+        with library.writing("model") as database:
+            query = f"UPDATE heads SET previous = learned, learned = previous WHERE tag IN {ANY_OF}"
+            database.execute(query, [listed(rows)])
+            return _write(view, database, model, parts, rows)
+
+
+def _digest(said: np.ndarray) -> str | None:
+    return hashlib.sha256((said["photo"] * said["score"]).tobytes()).hexdigest()[:20] if len(said) else None
+
+
+def _groups(tags: list[int], model: Model) -> list[list[int]]:
+    size = len(tags) + 1 if model.single_label else TAGS_AT_ONCE
+    return [tags[start : start + size] for start in range(0, len(tags), size)]
+
+
+def _start_columns(database: sqlite3.Connection, model: Model, now: Columns) -> Columns:
+    start = read_heads(database, model, now.heads.tags, "start")
+    if not start.head.weights.any():  # then the features need not be read
+        return replace(now, heads=start, logits=start.head.trust * now.priors + start.head.bias + 0 * now.logits)
+    return rescored(database, now, start)
+
+
+def _fit(database: sqlite3.Connection, start: Columns, tag: int, said: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """The tag's new row."""
+    head, index, odds = start.heads.head, start.heads.tags.index(tag), start.odds(tag)
+    row, random = rows_of(head)[index], np.random.default_rng(0)
+    said = random.permutation(said[~np.isnan(odds[said["photo"]])])
+    yes, no = (said["photo"][chosen][:MOST_ANSWERS] for chosen in (said["score"] != NO, said["score"] == NO))
+    if not len(said):
+        return row
+    unanswered = np.setdiff1d(np.flatnonzero(present & ~np.isnan(odds[: len(present)])), said["photo"])
+    others, answered = random.permutation(unanswered)[:OTHERS], np.concatenate([yes, no])
+    wholes = wholes_of(database, np.concatenate([answered, others]))
+
+    origin: Origin = "class" if head.single_label else "labels" if head.weights[index].any() else "words"
+    threshold = 0 if head.single_label else float(log_odds(row[THRESHOLD]))
+    correction = correct(
+        Photos(wholes[: len(answered)], odds[answered]),
+        np.arange(len(answered)) < len(yes),
+        Photos(wholes[len(answered) :], odds[others]),
+        threshold,
+        origin,
+        finds=int(np.count_nonzero(odds[unanswered] > threshold + 2 * FAR_OFF)),
+    )
+    weights = slice(WEIGHTS, WEIGHTS + len(correction.weights))
+    row[TRUST] *= correction.scale
+    row[BIAS] = correction.scale * row[BIAS] + correction.bias
+    row[weights] = correction.scale * row[weights] + correction.weights
+    if origin == "words":
+        row[THRESHOLD] = probabilities(np.array(correction.threshold))
+    return row
+
+
+def _with_rows(database: sqlite3.Connection, model: Model, now: Columns, new: dict[int, np.ndarray]) -> Columns:
+    rows = np.stack([new.get(tag, row) for tag, row in zip(now.heads.tags, rows_of(now.heads.head), strict=True)])
+    return rescored(database, now, Heads(now.heads.tags, model.head_of(rows)))
+
+
+def _write(
+    view: View, database: sqlite3.Connection, model: Model, parts: Sequence[Columns], tags: Iterable[int]
+) -> list[Change]:
+    def tagged(tag: int) -> dict[int, float]:
+        """By the model alone."""
+        scores = dict(database.execute("SELECT photo, score FROM tagged WHERE tag = ?", [tag]))
+        unanswered = scores.keys() - set(view.tagging.said_of(tag)["photo"].tolist())
+        return {photo: scores[photo] for photo in unanswered if photo < view.shelf.size and view.shelf.present[photo]}
+
+    before, changes = {tag: tagged(tag) for tag in tags}, []
+    for columns in parts:
+        # Read again for the owner's shifts of the thresholds.
+        write_columns(database, columns.under(read_heads(database, model, columns.heads.tags)))
+    for tag, old in before.items():
+        new = tagged(tag)
+        gained = sorted(new.keys() - old.keys(), key=lambda photo: -new[photo])
+        lost = sorted(old.keys() - new.keys(), key=lambda photo: -old[photo])
+        ((name,),) = database.execute("SELECT name FROM tags WHERE id = ?", [tag])
+        change = Change(name, len(gained), len(lost), *(ids_of(view.library, some[:SHOWN]) for some in (gained, lost)))
+        database.execute("UPDATE tags SET last_change = ? WHERE id = ?", [json.dumps(asdict(change)), tag])
+        changes.append(change)
+    return changes

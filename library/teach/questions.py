@@ -1,0 +1,85 @@
+"""Which photos to ask about: those that the model is least sure of, and a few by chance, to measure it by."""
+
+import sqlite3
+
+import numpy as np
+
+from tagwell.library.features import wholes_of
+from tagwell.library.find.catalog import View
+from tagwell.library.heads import Model, log_odds, read_heads
+from tagwell.library.scores import keep_columns, read_columns
+from tagwell.library.store import changes
+from tagwell.library.teach.tags import tag_by_id
+from tagwell.model.errors import RefusalError
+from tagwell.model.features import unit
+
+ONE_IN = 6  # of the questions is a spot check
+CANDIDATES = 20  # for each question, among which to find some that differ
+NEAR_DUPLICATE = 0.93  # the cosine of two photos' features
+
+
+def questions(view: View, tag: int, count: int = 12, *, only_checks: bool = False) -> list[int]:
+    """The photos' numbers. Until they are answered, asking again gives the same."""
+    odds, threshold = odds_of(view, tag)
+    is_open = view.shelf.present & ~view.shelf.mask(view.tagging.said_of(tag)["photo"]) & ~np.isnan(odds)
+    checks = _spot_checks(view, tag, is_open & (odds >= threshold), count if only_checks else count // ONE_IN)
+    if only_checks:
+        return checks
+    is_open[checks] = False
+    candidates = np.flatnonzero(is_open)
+    candidates = candidates[np.argsort(np.abs(odds[candidates] - threshold), kind="stable")[: CANDIDATES * count]]
+    with view.library.reading() as database:
+        chosen = _unlike(database, checks, candidates.tolist(), count)
+    return sorted(chosen, key=lambda photo: -odds[photo])
+
+
+def border(view: View, tag: int, threshold: float, each_side: int = 6) -> tuple[list[int], list[int], int]:
+    """With that threshold: the last photos that would get the tag, the first that would not, and how many would."""
+    odds, said = odds_of(view, tag)[0], view.tagging.said_of(tag)
+    photos = np.flatnonzero(view.shelf.present & ~view.shelf.mask(said["photo"]) & ~np.isnan(odds))
+    photos = photos[np.argsort(-odds[photos], kind="stable")]
+    inside = int(np.count_nonzero(odds[photos] >= log_odds(threshold)))
+    count = inside + int(np.count_nonzero(said["score"] > 0))
+    return photos[:inside][-each_side:].tolist(), photos[inside:][:each_side].tolist(), count
+
+
+def odds_of(view: View, tag: int) -> tuple[np.ndarray, float]:
+    """Every photo's log-odds for the tag, and those of its threshold."""
+    with view.library.reading() as database:
+        name, model, version = tag_by_id(database, tag).name, Model.read(database), changes(database, "model")
+        if tag not in (heads := read_heads(database, model, [tag])).tags:
+            raise RefusalError(f"{name} is no class of this library's single-label model, so it cannot be taught.")
+        columns = read_columns(database, heads)
+        stored = database.execute("SELECT through FROM columns WHERE tag = ?", [tag]).fetchall()
+    if stored != [(columns.through,)]:
+        with view.library.writing() as database:
+            if changes(database, "model") == version:
+                keep_columns(database, columns)
+    threshold = 0.5 if model.single_label else heads.head.thresholds[0]
+    return columns.odds(tag)[: view.shelf.size], float(log_odds(threshold))
+
+
+def _spot_checks(view: View, tag: int, is_tagged: np.ndarray, count: int) -> list[int]:
+    """Drawn by chance from the photos that the model alone has tagged, and noted before anyone has answered."""
+    with view.library.writing() as database:
+        query = "SELECT photo FROM spot_checks WHERE tag = ?1 EXCEPT SELECT photo FROM answers WHERE tag = ?1"
+        waiting = [photo for (photo,) in database.execute(query, [tag])]
+        checks = [photo for photo in waiting if photo < len(is_tagged) and is_tagged[photo]][:count]
+        stale = [[tag, photo] for photo in {*waiting} - {*checks}]
+        database.executemany("DELETE FROM spot_checks WHERE tag = ? AND photo = ?", stale)
+        random = np.random.default_rng([tag, len(view.tagging.said_of(tag))])
+        checks += random.permutation(np.setdiff1d(np.flatnonzero(is_tagged), checks))[: count - len(checks)].tolist()
+        database.executemany("INSERT OR IGNORE INTO spot_checks VALUES (NULL, ?, ?)", [[tag, one] for one in checks])
+    return checks
+
+
+def _unlike(database: sqlite3.Connection, first: list[int], candidates: list[int], count: int) -> list[int]:
+    """`first`, and then the earliest candidates that resemble none before them."""
+    if not candidates:
+        return first
+    photos = [*first, *candidates]
+    vectors, taken = unit(wholes_of(database, photos)), list(range(len(first)))
+    for index in range(len(first), len(photos)):
+        if len(taken) < count and not (vectors[taken] @ vectors[index] > NEAR_DUPLICATE).any():
+            taken.append(index)
+    return [photos[index] for index in taken]

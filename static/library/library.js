@@ -1,0 +1,168 @@
+// The library page: the search, its counts, and a grid that loads as it scrolls. The address holds the search.
+
+import { events, wireVerdict } from "./answers.js";
+import { $, api, counted, element, fileName, fromTemplate, loadTags, moveByArrows, pictureOf, searchFor, telling } from "./common.js";
+import { completeTags } from "./completion.js";
+import { isIndexing, watchIndexing } from "./indexing.js";
+import { select, selected } from "./selection.js";
+import { view, viewer } from "./viewer.js";
+
+const form = $("#search");
+const grid = $("#grid");
+let result = null; // of the latest search: what was asked, its photos so far, and where the next page starts
+let lastTicked = null;
+
+function inAddress() {
+  const parameters = new URLSearchParams(location.search);
+  return { q: parameters.get("q") ?? "", sort: parameters.get("sort") ?? "best" };
+}
+
+function address({ q, sort }, photo) {
+  const parameters = Object.entries({ q, sort: sort !== "best" && sort, photo }).filter(([, value]) => value);
+  return `/library${parameters.length ? "?" : ""}${new URLSearchParams(parameters)}`;
+}
+
+async function goTo(asked) {
+  history.pushState(null, "", address(asked));
+  scrollTo(0, 0);
+  await restore();
+}
+
+async function restore() {
+  const asked = inAddress();
+  const opened = new URLSearchParams(location.search).get("photo");
+  if (form.elements.q.value.trim() !== asked.q) form.elements.q.value = asked.q;
+  form.elements.sort.value = asked.sort;
+  viewer.close();
+  await search(asked);
+  if (opened) open(result.photos.find(({ id }) => id === opened) ?? (await api("GET", `photos/${encodeURIComponent(opened)}`)));
+}
+
+async function search(asked) {
+  const mine = (result = { asked, photos: [], ids: new Set(), next: null });
+  const slow = setTimeout(() => ($("#total").textContent = "Searching… The first search by words takes a while."), 1500);
+  const page = await api("GET", `photos?${new URLSearchParams(asked)}`).catch((error) => ({ error, total: 0, photos: [], counts: [], tags: [], next: null }));
+  clearTimeout(slow);
+  if (mine !== result) return;
+  grid.replaceChildren();
+  Object.assign(result, { total: page.total, subject: page.tags.length === 1 ? page.tags[0] : null });
+  showSummary(page);
+  add(page);
+}
+
+function showSummary({ total, ranked, counts, tags, error }) {
+  const { asked, subject } = result;
+  $("#total").textContent = error ? "" : `${ranked && total ? "The best " : ""}${counted(total, "photo")}`;
+  $("#more-photos").hidden = true;
+  $("#select-all").hidden = !total;
+  Object.assign($("#download-all"), { hidden: !total, href: `/api/album.zip?${new URLSearchParams(asked)}` });
+  Object.assign($("#teach-link"), { hidden: !subject, textContent: `Teach ${subject}`, href: `/teach?${new URLSearchParams({ tag: subject })}` });
+  $("#selection [name=tag]").value = subject ?? "";
+
+  const before = /\bor\b/i.test(asked.q) ? `(${asked.q})` : asked.q;
+  const narrowing = counts.filter(({ name }) => !tags.includes(name) || before !== asked.q);
+  $("#counts").replaceChildren(...narrowing.map(({ name, count, query }) =>
+    element("a", { href: searchFor(`${before} ${query}`.trim()) }, name, element("span", {}, count.toLocaleString("en")))));
+
+  const [heading, text] = error ? ["That search did not work", error.message]
+    : asked.q ? ["No photo matches", "Try fewer tags, or describe the photo in quotes."]
+    : isIndexing ? ["Your photos are on their way", "They show here as they are indexed."]
+    : ["No photos yet", "There are none in the library's folders."];
+  $("#empty").hidden = total > 0;
+  $("#empty h2").textContent = heading;
+  $("#empty p").textContent = text;
+  $("#empty .line").replaceChildren(...(error?.suggestions ?? []).map((query) => element("a", { className: "button", href: searchFor(query) }, query)));
+}
+
+function add({ photos, next }) {
+  const fresh = photos.filter(({ id }) => !result.ids.has(id)); // pages shift while photos are indexed
+  for (const photo of fresh) result.ids.add(photo.id);
+  result.photos.push(...fresh);
+  result.next = next;
+  grid.append(...fresh.map(tile));
+  nearEnd.unobserve($("#end"));
+  nearEnd.observe($("#end")); // which looks again, should the end still be in sight
+}
+
+async function loadMore() {
+  const [mine, offset] = [result, result?.next];
+  if (!offset) return;
+  mine.next = null;
+  const page = await api("GET", `photos?${new URLSearchParams({ ...mine.asked, offset })}`).catch((error) => {
+    mine.next = offset;
+    throw error;
+  });
+  if (mine === result) add(page);
+}
+
+function tile(photo) {
+  const made = fromTemplate("#tile");
+  made.dataset.id = photo.id;
+  Object.assign($("img", made), { src: pictureOf(photo.id, "thumbnail"), alt: fileName(photo) });
+  $(".open", made).onclick = (event) => (selected.size ? tick(photo, event) : open(photo));
+  Object.assign($("input", made), { ariaLabel: `Select ${fileName(photo)}`, checked: selected.has(photo.id), onclick: (event) => tick(photo, event) });
+  if (result.subject) wireVerdict(made, photo, result.subject);
+  else $(".quick", made).remove();
+  return made;
+}
+
+function tick(photo, { shiftKey }) {
+  const ends = [photo, shiftKey && result.ids.has(lastTicked?.id) ? lastTicked : photo].map((one) => result.photos.findIndex(({ id }) => id === one.id));
+  select(result.photos.slice(Math.min(...ends), Math.max(...ends) + 1).map(({ id }) => id), !selected.has(photo.id));
+  lastTicked = photo;
+}
+
+const tileOf = (id) => $(`[data-id="${id}"]`, grid);
+
+function open(first) {
+  view(first, result.photos, (photo) => {
+    history.replaceState(null, "", address(result.asked, photo.id));
+    result.opened = photo.id;
+    if (result.photos.length - result.photos.indexOf(photo) < 10) telling(loadMore)();
+  });
+}
+
+// New results would move the photos under the user's hand, so they come by themselves only at the top of a quiet page.
+async function offerNews(label) {
+  if (!result) return;
+  const { total } = await api("GET", `photos?${new URLSearchParams({ ...result.asked, limit: 1 })}`).catch(() => result);
+  const isQuiet = !scrollY && !viewer.open && !selected.size && !grid.matches(":hover, :focus-within");
+  if (!result.total || (isQuiet && total !== result.total && result.total < 100)) await search(result.asked);
+  else if (total !== result.total) Object.assign($("#more-photos"), { hidden: false, textContent: `${label}: show ${counted(total, "photo")}` });
+}
+
+const nearEnd = new IntersectionObserver(telling(([{ isIntersecting }]) => isIntersecting && loadMore()), { rootMargin: "1500px" });
+const submit = telling(() => goTo({ q: form.elements.q.value.trim(), sort: form.elements.sort.value }));
+form.addEventListener("submit", submit);
+form.elements.sort.onchange = submit;
+completeTags(form.elements.q, submit);
+moveByArrows(grid, ".open");
+addEventListener("popstate", telling(restore));
+$("#more-photos").onclick = telling(() => search(result.asked));
+$("#select-all").onclick = telling(async () => select((await api("GET", `photo-ids?${new URLSearchParams(result.asked)}`)).ids, true));
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[href^='/library?']");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const q = new URL(link.href).searchParams.get("q");
+  telling(() => goTo({ q, sort: q.startsWith("like:") ? "best" : result.asked.sort }))();
+});
+viewer.addEventListener("close", () => {
+  if (viewer.open) return;
+  history.replaceState(null, "", address(inAddress()));
+  tileOf(result.opened)?.querySelector(".open").focus();
+});
+events.addEventListener("answered", telling(async ({ detail }) => {
+  if (detail.length > 20) return search(result.asked);
+  for (const photo of result.photos.filter(({ id }) => detail.includes(id))) {
+    Object.assign(photo, await api("GET", `photos/${photo.id}`));
+    if (result.subject && tileOf(photo.id)) wireVerdict(tileOf(photo.id), photo, result.subject);
+  }
+}));
+events.addEventListener("learned", telling(() => offerNews("It has learned")));
+
+telling(async () => {
+  await restore();
+  await watchIndexing(() => offerNews("New photos"));
+  await loadTags();
+})();

@@ -1,0 +1,160 @@
+"""The library's API and pages, under the tagger that knows three colours."""
+
+import io
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from PIL import Image
+from playwright.sync_api import expect
+
+from tagwell.app import create_app
+from tagwell.model import Settings, TagwellError
+
+from pictures import BLUE, GREEN, RED, saved, speckled
+from processes import serving
+
+ODD_FILE, ODD_TAG = '<img src=x onerror=alert(1)> "a".jpg', '=<b>"Oma"</b>'
+
+
+@pytest.fixture
+def make_app(shelf):
+    shelf.add(ODD_FILE, GREEN, taken="2020:01:01 12:00:00")
+    shelf.add("blue.jpg", BLUE, taken="2019:01:01 12:00:00")
+    shelf.add("red.jpg", RED, taken="2018:01:01 12:00:00")
+    shelf.index()
+    return lambda **overrides: create_app(Settings.read(**overrides), shelf.tagger, folder=shelf.photos)
+
+
+def first(client, query):
+    return client.get("/api/photos", query_string={"q": query}).json["photos"][0]
+
+
+def test_with_no_folder_there_is_no_library_and_none_of_its_code():
+    script = """
+import sys
+from unittest.mock import Mock
+from tagwell.app import create_app
+client = create_app(tagger=Mock()).test_client()
+assert {client.get(path).status_code for path in ("/library", "/teach", "/api/photos")} == {404}
+assert not [name for name in sys.modules if name.startswith(("tagwell.library", "sqlite3", "lark", "scipy"))]
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_photos_come_in_pages_and_by_id_alone(client, shelf):
+    page = client.get("/api/photos?limit=2").json
+    assert (page["total"], page["next"], len(page["counts"])) == (3, 2, 3)
+    (photo,) = client.get("/api/photos?offset=2").json["photos"]
+    assert client.get(f"/api/photos/{photo['id']}/original").data == (shelf.photos / "red.jpg").read_bytes()
+    for size in ("thumbnail", "large"):
+        assert Image.open(io.BytesIO(client.get(f"/api/photos/{photo['id']}/{size}").data)).size == (96, 64)
+        assert client.get(f"/api/photos/red.jpg/{size}").status_code == 404
+    (shelf.photos / "red.jpg").unlink()
+    assert client.get(f"/api/photos/{photo['id']}/original").status_code == 404
+    shelf.index()
+    assert client.get(f"/api/photos/{photo['id']}/thumbnail").status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "status"),
+    [
+        ("GET", "/api/photos?q=gren", None, 400),
+        ("GET", "/api/photos?limit=0", None, 400),
+        ("GET", "/api/tags/1/border?threshold=nan", None, 400),
+        ("POST", "/api/album.zip", None, 400),
+        ("POST", "/api/answers", {"tag": "New", "yes": ["\ud800"]}, 404),
+        ("POST", "/api/answers", {"tag": "Red", "yes": [1]}, 400),
+        ("POST", "/api/answers", [], 400),
+        ("POST", "/api/tags", {"name": " \x00"}, 400),
+        ("POST", "/api/tags", {"name": "red"}, 400),
+        ("POST", "/api/tags", {"name": "Needs words"}, 400),
+        ("POST", "/api/tags/1/merge", {"into": "Red"}, 400),
+        ("POST", "/api/learn", {"tags": ["\ud800"]}, 404),
+        ("POST", "/api/learn/undo", None, 400),
+        ("PATCH", f"/api/tags/{10**30}", {}, 404),
+        ("DELETE", "/api/tags/99", None, 404),
+    ],
+)
+def test_a_wrong_request_gets_a_message_and_changes_nothing(client, shelf, method, path, body, status):
+    before = shelf.dump()
+    response = client.open(path, method=method, json=body)
+    assert (response.status_code, bool(response.json["message"]), shelf.dump()) == (status, True, before)
+
+
+def test_a_library_is_private(make_app):
+    client = make_app(cors_origins="*").test_client()
+    for request in [
+        {"headers": {"Host": "evil.example"}},
+        {"headers": {"X-Forwarded-For": "203.0.113.9"}},
+        {"headers": {"Sec-Fetch-Site": "cross-site"}},
+        {"headers": {"Origin": "http://evil.example"}},
+        {"environ_base": {"REMOTE_ADDR": "192.168.1.9"}},
+    ]:
+        assert client.get("/api/photos", **request).status_code == 403
+        assert client.delete("/api/tags/1", **request).status_code == 403
+    with pytest.raises(TagwellError, match="set TAGWELL_API_KEY"):
+        make_app(public=True)
+    client = make_app(public=True, api_key="secret").test_client()
+    assert [client.get(path).status_code for path in ("/library", "/api/photos")] == [401, 401]
+    assert client.get("/api/photos", auth=("", "secret"), headers={"Host": "nas.local"}).status_code == 200
+
+
+def test_predict_tags_as_the_library_does(client):
+    client.patch("/api/tags/1", json={"name": "Rouge"})
+    assert client.post("/predict", data=saved(speckled(RED))).json["tags"][0]["name"] == "Rouge"
+
+
+@pytest.fixture
+def address(make_app):
+    with serving(make_app()) as address:
+        yield address
+
+
+def test_a_browser_searches_opens_a_photo_answers_and_downloads_an_album(page, address, shelf):
+    page.on("dialog", lambda dialog: pytest.fail("a name ran as a script"))
+    page.goto(f"{address}/library")
+    page.get_by_role("combobox", name="Search").press_sequentially("red OR gr")
+    page.get_by_role("option", name="Green").click()
+    expect(page).to_have_url(f"{address}/library?q=red+OR+Green")
+    expect(page.locator("#total")).to_have_text("2 photos")
+
+    page.get_by_role("button", name="red.jpg").click()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#viewer h2")).to_have_text(ODD_FILE)
+    expect(page.locator("#viewer .large")).to_be_visible()
+    page.get_by_label("Add a tag").fill(ODD_TAG)
+    page.keyboard.press("Enter")
+    page.get_by_role("button", name="Is not Green").click()
+    expect(page.locator(".verdicts .rejected a")).to_have_text("Green")
+    page.get_by_role("button", name="Undo").click()
+    expect(page.locator(".verdicts .rejected")).to_have_count(0)
+    page.reload()
+    page.locator(".verdicts").get_by_role("link", name=ODD_TAG).click()
+    expect(page.locator("#total")).to_have_text("1 photo")
+
+    page.goto(f"{address}/library?q=-blue")
+    page.get_by_role("button", name="Select all").click()
+    expect(page.locator("#selection strong")).to_have_text("2 photos")
+    page.get_by_label("Select red.jpg").click()
+    for link, count in [(page.locator("#selection").get_by_text("Download"), 1), (page.get_by_text("Download all"), 2)]:
+        with page.expect_download() as download:
+            link.click()
+        archive = zipfile.ZipFile(download.value.path())
+        assert len(archive.namelist()) == count
+        assert archive.read("_img src=x onerror=alert(1)_ _a_.jpg") == (shelf.photos / ODD_FILE).read_bytes()
+
+
+def test_the_grid_loads_as_it_scrolls_and_a_slip_offers_its_mend(page, address, shelf):
+    for number in range(230):
+        shelf.add(f"{number}.png", RED)
+    shelf.index()
+    page.goto(f"{address}/library?q=redd")
+    page.locator("#empty").get_by_role("link", name="Red", exact=True).click()
+    expect(page.locator("#grid li")).to_have_count(100)
+    for count in (200, 231):
+        page.locator("#end").scroll_into_view_if_needed()
+        expect(page.locator("#grid li")).to_have_count(count)
+    page.go_back()
+    expect(page.locator("#empty")).to_contain_text("Did you mean Red?")

@@ -1,0 +1,149 @@
+import os
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tagwell.library.find.query import completions, spelling
+from tagwell.library.find.search import search
+from tagwell.library.names import clean, fold
+from tagwell.model.errors import QueryError
+
+from pictures import BLUE, GREEN, RED
+from processes import run
+from shelves import GREY, YELLOW, Shelf, bag, sidecar
+
+ODD = ['=a "b" <c> (d), \\e', "Black and white", "Or", "-minus", "year:2018", "T-shirt", "Rose", "Rosé wine"]
+
+
+@pytest.fixture(scope="module")
+def shelf(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("search")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TAGWELL_HOME", str(folder / "home"))
+        with Shelf(folder / "Pictures") as shelf:
+            shelf.add("2018 Italy/red.jpg", RED, taken="2018:07:01 10:00:00")
+            shelf.add("2018 Italy/Città/yellow.jpg", YELLOW, taken="2018:12:31 23:59:59")
+            shelf.add("Italyish/green.jpg", GREEN, taken="2019:01:01 00:00:00")
+            shelf.add("blue.jpg", BLUE, taken="2010:01:01 00:00:00")
+            shelf.add("grey.jpg", GREY)
+            (shelf.photos / "blue.xmp").write_text(sidecar(bag("dc:subject", "Crème brûlée", "Churches", "RED")))
+            shelf.index()
+            for name in ODD:
+                shelf.answer(name, True, "grey.jpg")
+            yield shelf
+
+
+def names(shelf, query, **options):
+    return " ".join(os.path.basename(path).removesuffix(".jpg") for path in shelf.find(query, **options))  # noqa: PTH119
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("", "blue green grey red yellow"),
+        ("red green", "yellow"),
+        ("RED, and Green", "yellow"),
+        ("green or blue", "blue green yellow"),
+        ("red -green", "blue red"),
+        ("red NOT green", "blue red"),
+        ("blue OR red green", "blue yellow"),
+        ("(blue OR red) green", "yellow"),
+        ("-(red OR green)", "grey"),
+        ("--blue", "blue"),
+        ("year:2018", "red yellow"),
+        ("Year: 2019..2018 green", "green yellow"),
+        ("-year:2018", "blue green grey"),
+        ("folder:italy", "red yellow"),
+        ('folder:"2018 italy/citta"', "yellow"),
+        ("folder:pictures -folder:italy", "blue green grey"),
+        ("folder:search0", ""),
+        ("creme brulee", "blue"),
+        ("“Crème Brûlée” red", "blue"),
+        ("red -creme brulee", "red yellow"),
+        ("church", "blue"),
+        ("black and white OR blue", "blue grey"),
+        ("t-shirt", "grey"),
+    ],
+)
+def test_queries(shelf, query, expected):
+    assert " ".join(sorted(names(shelf, query).split())) == expected
+
+
+def test_orders(shelf):
+    assert names(shelf, "green") == "green yellow"
+    assert names(shelf, "red").startswith("blue")  # a person's word comes before the model's
+    assert names(shelf, "", order="newest") == "green yellow red blue grey"
+    assert names(shelf, "", order="oldest") == "blue red yellow green grey"
+    assert names(shelf, "", order="oldest", limit=2) == "blue red"
+    assert names(shelf, f"like:{shelf.search('red -green -blue')[0].id} -rose", limit=2) == "red yellow"
+
+
+def test_counts_narrow_with_the_search(shelf):
+    counts = {name: count for name, count, _ in search(shelf.catalog.view(), "year:2018").counts()}
+    assert counts == {"Red": 2, "Green": 1}
+
+
+@pytest.mark.parametrize(
+    ("query", "message", "suggestion"),
+    [
+        ("blue -gren", "Did you mean Green", "blue -Green"),
+        ("creme brulle red", "Did you mean Crème brûlée", '"Crème brûlée" red'),
+        ("zebra crossing", "put them in quotes", '"zebra crossing"'),
+        ('"red tram', "quote is not closed", '"red tram"'),
+        ("(red", "brackets", None),
+        ("red OR", "Something is missing", None),
+        ("year:18", "not a year", None),
+        ("folder:", "Nothing follows", None),
+        ("like:0", "No photo", None),
+        ('"tram"', "needs a backbone that knows words", None),
+        ("(" * 21 + "red" + ")" * 21, "20 deep", None),
+        ("-" * 900 + "red", "20 deep", None),
+        ("red " * 251, "1,000 characters", None),
+    ],
+)
+def test_a_wrong_query_says_why(shelf, query, message, suggestion):
+    with pytest.raises(QueryError, match=message) as error:
+        shelf.find(query)
+    assert next(iter(error.value.suggestions), None) == suggestion
+
+
+def test_a_query_at_the_limits_works(shelf):
+    assert names(shelf, "(" * 20 + "blue" + ")" * 20) == names(shelf, "blue " * 200) == "blue"
+
+
+@pytest.mark.parametrize("name", ODD)
+def test_every_tag_can_be_asked_for(shelf, name):
+    assert search(shelf.catalog.view(), f"{spelling(name)} -blue").tags == [name]
+
+
+def test_completions_go_on_from_the_last_words(shelf):
+    tagging = shelf.catalog.view().tagging
+    assert [query for _, query in completions("red -creme b", tagging, {})][0] == 'red -"Crème brûlée"'
+    assert [query for _, query in completions("(gr", tagging, {})] == ["(Green"]
+    assert completions('"gr', tagging, {}) == []
+
+
+PIECES = ["red", "OR", "and", "-", "(", ")", '"', "\\", " ", " ", "year:", "2018", "tag:", "folder:", "like:", "'", ";"]
+
+
+@given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join))
+def test_any_text_gives_photos_or_a_message(shelf, query):
+    completions(query, shelf.catalog.view().tagging, {})
+    try:
+        assert len(shelf.find(query)) <= 5
+    except QueryError as error:
+        assert str(error).endswith((".", "?", ":"))  # noqa: PT017
+
+
+@given(st.text(max_size=20))
+def test_cleaning_and_folding_a_name_again_changes_nothing(name):
+    assert clean(clean(name)) == clean(name)
+    assert fold(clean(name).upper().lower()) == fold(fold(clean(name).upper().lower()))
+
+
+def test_the_command_takes_a_minus_for_part_of_the_query(shelf):
+    assert run("search", "-green", "red", "-church", "--limit", "5").stdout == f"{shelf.photos}/2018 Italy/red.jpg\n"
+    wrong = run("search", "gren")
+    assert (wrong.exit_code, wrong.stderr) == (1, 'Error: No tag is called "gren". Did you mean Green?\n')
+    assert run("search", "--limt", "5").exit_code == 2

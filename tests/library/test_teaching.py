@@ -1,0 +1,212 @@
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tagwell.library.find.photos import describe
+from tagwell.library.teach import tags
+from tagwell.library.teach.answers import answer
+from tagwell.library.teach.learn import learn, undo
+from tagwell.library.teach.questions import border, questions
+from tagwell.library.teach.standing import standings
+from tagwell.model import TagwellError
+from tagwell.model.errors import RefusalError
+from tagwell.train.data.read import read_dataset
+
+from pictures import BLUE, RED
+from processes import environment, run
+from shelves import bag, sidecar
+
+LEVELS = range(60, 240, 3)
+
+
+@pytest.fixture
+def shades(shelf):
+    """Each is named by how red it is. The model gives Red from about 153 on."""
+    chance = np.random.default_rng(0)
+    for level in LEVELS:
+        shelf.add(f"{level}.png", (level, *chance.integers(25, 235, 2)))
+    shelf.index()
+    return shelf
+
+
+def levels(shelf, query):
+    return sorted(int(name.removesuffix(".png")) for name in shelf.find(query))
+
+
+def scores(shelf, tag):
+    return {photo.id: one.score for photo in shelf.search() for one in photo.tags if one.name == tag}
+
+
+def standing(shelf, name):
+    return next(one for one in standings(shelf.catalog.view()) if one.name == name)
+
+
+def play_round(shelf, name, truth, **options):
+    view = shelf.catalog.view()
+    asked = describe(view, questions(view, tags.require_tag(shelf, name), **options))
+    answer(shelf, name, {photo.id: truth(int(photo.file.path.stem)) for photo in asked})
+    return [int(photo.file.path.stem) for photo in asked]
+
+
+def test_an_answer_outranks_a_keyword_and_the_model_and_can_be_undone(shelf):
+    shelf.add("red.jpg", RED)
+    shelf.add("blue.jpg", BLUE)
+    (shelf.photos / "blue.xmp").write_text(sidecar(bag("dc:subject", "red")))
+    shelf.index()
+    assert shelf.find("red") == ["blue.jpg", "red.jpg"]
+    before = shelf.answer("RED", False, "red.jpg", "blue.jpg")
+    assert shelf.find("red") == []
+    answer(shelf, "Red", before)
+    assert shelf.find("red") == ["blue.jpg", "red.jpg"]
+
+
+def test_rounds_move_a_tag_to_the_truth_and_no_other_tag_and_the_last_can_be_brought_back(shades):
+    green, wrong_at_first = scores(shades, "Green"), len({*levels(shades, "red")} ^ {*LEVELS[45:]})
+    asked = play_round(shades, "Red", lambda level: level >= LEVELS[45])
+    (change,) = learn(shades.catalog)
+    assert (len(asked), change.name, change.gained, learn(shades.catalog)) == (12, "Red", 0, [])
+    assert not {*asked} & {*play_round(shades, "Red", lambda level: level >= LEVELS[45])}
+    before = scores(shades, "Red")
+    learn(shades.catalog)
+    assert len({*levels(shades, "red")} ^ {*LEVELS[45:]}) <= 2 < wrong_at_first
+    assert scores(shades, "Green") == green
+    assert scores(shades, "Red") != before
+    undo(shades.catalog)
+    assert scores(shades, "Red") == pytest.approx(before)
+
+
+@pytest.mark.parametrize(
+    ("yes", "answered"),
+    [(True, LEVELS[-20:]), (False, LEVELS[:20]), (False, LEVELS[-1:]), (True, LEVELS[:1])],
+    ids=["only yes", "only no", "a wrong no", "a wrong yes"],
+)
+def test_lopsided_or_wrong_answers_do_not_wreck_a_tag(shades, yes, answered):
+    before = {*levels(shades, "red")}
+    shades.answer("Red", yes, *(f"{level}.png" for level in answered))
+    assert learn(shades.catalog)
+    assert len(({*levels(shades, "red")} ^ before) - {*answered}) <= 5
+
+
+def test_questions_hold_no_near_duplicates_and_stay_until_they_are_answered(shades):
+    for number in range(12):
+        shades.add(f"burst/{number}.png", (153, 30, 30))
+    shades.index()
+    asked = run("ask", "red").stdout
+    assert asked.count("burst") == 1
+    assert run("ask", "red").stdout == asked
+    assert "Did you mean Green?" in run("ask", "gren", "-n", 3).stderr
+
+
+def test_sureness_comes_from_spot_checks_alone(shades):
+    shades.answer("Red", True, *(f"{level}.png" for level in LEVELS[-10:]))
+    assert (standing(shades, "Red").sureness.checks, standing(shades, "Red").sureness.low) == (0, None)
+    asked = play_round(shades, "Red", lambda level: level % 2 == 0, only_checks=True)
+    sureness = standing(shades, "Red").sureness
+    assert (sureness.checks, sureness.right) == (12, sum(level % 2 == 0 for level in asked))
+    assert 0 < sureness.low < sureness.right / 12 < sureness.high < 1
+    assert standings(shades.catalog.view())[0].name != "Red"
+
+
+def test_the_border_shows_what_a_threshold_then_does(shades):
+    red = tags.require_tag(shades, "red")
+    inside, outside, count = border(view := shades.catalog.view(), red, 0.9)
+    last, first_out = (int(photo.file.path.stem) for photo in describe(view, [inside[-1], outside[0]]))
+    tags.set_threshold(shades, red, 0.9)
+    assert (len(found := levels(shades, "red")), found[0], found[0] - 3) == (count, last, first_out)
+    shades.add("190.png", (190, 0, 0))
+    shades.index()
+    assert levels(shades, "red") == found
+
+
+def test_renaming_merging_hiding_and_removing_keep_answers_and_outlast_a_new_model(shades):
+    red, green, blue = (tags.require_tag(shades, name) for name in ("red", "green", "blue"))
+    shades.answer("Green", True, "60.png")
+    shades.answer("Blue", True, "63.png")
+    reds = levels(shades, "red")
+    tags.rename_tag(shades, red, "Rouge")
+    with pytest.raises(RefusalError, match="Merge"):
+        tags.rename_tag(shades, red, "GREEN")
+    tags.merge_tags(shades, green, red)
+    tags.set_state(shades, blue, "hidden")
+    for _ in range(2):
+        assert levels(shades, "rouge") == levels(shades, "green") == [60, *reds]
+        assert {tag.name for photo in shades.search() for tag in photo.tags} == {"Rouge"}
+        shades.tagger.head = replace(shades.tagger.head, descriptions=("another", "model", "now"))
+        shades.index()
+    tags.set_state(shades, blue, "removed")
+    with pytest.raises(TagwellError):
+        shades.find("blue")
+    shades.answer("blue", True, "66.png")
+    assert levels(shades, "blue") == [63, 66]
+
+
+def test_a_single_label_library_keeps_one_class_for_each_photo(shelf):
+    shelf.tagger.head = replace(shelf.tagger.head, single_label=True)
+    for level in range(100, 200, 5):
+        shelf.add(f"{level}.png", (level, 152, 30))
+    shelf.index()
+    assert levels(shelf, "red")[0] == 155
+    shelf.answer("Red", True, "140.png", "135.png", "130.png")
+    shelf.answer("Red", False, "110.png", "105.png")
+    assert levels(shelf, "red green") == []
+    learn(shelf.catalog)
+    assert (levels(shelf, "red green"), {145, 150} <= {*levels(shelf, "red")}) == ([], True)
+    with pytest.raises(RefusalError, match="single-label"):
+        tags.add_tags(shelf, {"Yellow": ""})
+
+
+def test_answers_come_from_a_file_and_go_out_as_one_that_train_reads(shades, tmp_path):
+    def give(text, *options):
+        (file := tmp_path / "answers.csv").write_text(text.replace("~", f"{shades.photos}{os.sep}"))
+        return run("answer", file, *options)
+
+    assert give("path,tag,answer\n~60.png,red,yes\n~63.png,red,yes\n~66.png,=Oma,Yes\n~69.png,red,\n").exit_code == 0
+    assert give("File;Green;Blue\n60;0;\n237;;0\n", "--images", shades.photos).exit_code == 0
+    assert "Did you mean Green?" in give("path,tag,answer\n~60.png,Greeen,yes\n").stderr
+    assert "must hold yes or no" in give("path,tag,answer\n~72.png,red,\n~75.png,red,\n").stderr
+    assert "=Oma" in run("learn").stderr
+
+    run("export", "answers", "-o", tmp_path / "out.csv")
+    read = read_dataset(tmp_path / "out.csv")
+    found = {
+        (read.examples[row].photo.stem, read.tags[tag], read.labels[row, tag])
+        for row, tag in np.argwhere(read.labels >= 0)
+    }
+    assert found == {("60", "Red", 1), ("63", "Red", 1), ("66", "=Oma", 1), ("60", "Green", 0), ("237", "Blue", 0)}
+
+
+KILLED_IN_A_REFIT = """
+import os
+from tagwell.cli import main
+from tagwell.library.teach import learn
+learn.ids_of = lambda *_: os.kill(os.getpid(), 9)  # the last step of its transaction
+main(["learn"])
+"""
+
+
+def test_a_kill_during_a_refit_loses_no_answer_and_shows_none_of_it(shades):
+    play_round(shades, "Red", lambda level: level > 190)
+    before = shades.dump()
+    assert subprocess.run([sys.executable, "-c", KILLED_IN_A_REFIT], env=environment()).returncode == -9
+    assert shades.dump() == before
+    assert learn(shades.catalog)
+
+
+def test_answers_from_two_sides_during_refits_and_indexing_are_all_kept(shades):
+    def give(some):
+        for level in some:
+            shades.answer("Oma", level > 150, f"{level}.png")
+            learn(shades.catalog)
+
+    for level in range(300, 320):
+        shades.add(f"{level}.png", RED)
+    with ThreadPoolExecutor(3) as pool:
+        for job in [pool.submit(give, LEVELS[0::4]), pool.submit(give, LEVELS[1::4]), pool.submit(shades.index)]:
+            job.result()
+    assert standing(shades, "Oma").yes + standing(shades, "Oma").no == 30
+    assert {*range(300, 320)} <= {*levels(shades, "oma")}

@@ -1,0 +1,70 @@
+"""A folder of drawn photos with its library, under the tagger that knows three colours."""
+
+import sqlite3
+from contextlib import closing
+
+from PIL import ExifTags, Image
+
+from tagwell.library import Library
+from tagwell.library.find.catalog import Catalog
+from tagwell.library.find.search import search
+from tagwell.library.index.indexer import index
+from tagwell.library.teach import answers
+from tagwell.model import Settings
+from tagwell.model.files import content_hash
+
+from pictures import speckled
+from toy import colour_tagger
+
+YELLOW, GREY = (220, 200, 20), (90, 90, 90)
+
+
+def sidecar(body="", attributes=""):
+    return f"""<?xpacket begin="" id="W5M0MpCehiHzreSzNTczkc9d"?>
+<x:xmpmeta xmlns:x="adobe:ns:meta/" x:xmptk="Another tool">
+ <rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+  <rdf:Description rdf:about="" xmlns:dc="http://purl.org/dc/elements/1.1/" xmlns:xmp="http://ns.adobe.com/xap/1.0/"
+    xmlns:lr="http://ns.adobe.com/lightroom/1.0/" xmlns:digiKam="http://www.digikam.org/ns/1.0/"
+    xmlns:exif="http://ns.adobe.com/exif/1.0/" xmlns:darktable="http://darktable.sf.net/" {attributes}>{body}
+  </rdf:Description>
+ </rdf:RDF>
+</x:xmpmeta>
+<?xpacket end="w"?>"""
+
+
+def bag(field, *words, kind="Bag"):
+    return f"<{field}><rdf:{kind}>{''.join(f'<rdf:li>{word}</rdf:li>' for word in words)}</rdf:{kind}></{field}>"
+
+
+class Shelf(Library):
+    def __init__(self, photos):
+        super().__init__(Settings.read(), create=True)
+        self.photos, self.tagger, self.catalog = photos, colour_tagger(self.settings), Catalog(self)
+        self.drawn = 0
+        photos.mkdir(exist_ok=True)
+
+    def add(self, name, colour, taken=None, **options):
+        (path := self.photos / name).parent.mkdir(parents=True, exist_ok=True)
+        if taken:
+            options["exif"] = Image.Exif()
+            options["exif"].get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = taken
+        self.drawn += 1
+        speckled(colour, self.drawn).save(path, "PNG" if path.suffix != ".jpg" else "JPEG", **options)
+        return path
+
+    def index(self, **options):
+        return index(self, self.tagger, [self.photos], **options)
+
+    def search(self, query="", **options):
+        return list(search(self.catalog.view(), query, **options))
+
+    def find(self, query="", **options):
+        return [photo.file.path.relative_to(self.photos).as_posix() for photo in self.search(query, **options)]
+
+    def answer(self, tag, yes, *names):
+        return answers.answer(self, tag, {content_hash(self.photos / name): yes for name in names})
+
+    def dump(self):
+        """All but the counts of changes."""
+        with closing(sqlite3.connect(self.path)) as database:
+            return [line for line in database.iterdump() if "'changes." not in line]
