@@ -19,7 +19,7 @@ RUNS = [
     ("cifar10", "cifar10", "cifar10", ""),
     ("small-cnn", "cifar10", "cifar10", "--backbone small-cnn"),
     ("small-cnn-2", "cifar10", "cifar10", "--backbone small-cnn --depth 2"),
-    ("fine-tune", "cifar10", "cifar10", "--backbone resnet50 --fine-tune --epochs 4"),
+    ("fine-tune", "cifar10", "cifar10", "--backbone resnet50 --fine-tune --epochs 3"),
     ("cifar10-siglip2", "cifar10", "cifar10", "--backbone siglip2"),
     ("efficientnet", "dogs", "dogs", "--backbone tf_efficientnetv2_b0"),
     ("voc-siglip2", "voc/train.csv", "voc/test.csv", "--backbone siglip2"),

@@ -88,7 +88,7 @@ def browser():
     names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
     if not (program := next(filter(None, map(shutil.which, names)), None)):
         leave_out("the browser tests: install Chromium (apt install chromium), or set CHROMIUM to its path")
-    expect.set_options(timeout=90_000)  # a first use may compile, on a busy machine
+    expect.set_options(timeout=30_000)  # machines can be busy
     with sync_playwright() as playwright:
         only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         yield playwright.chromium.launch(executable_path=program, args=[only_loopback, "--disable-quic"])

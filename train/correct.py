@@ -82,7 +82,7 @@ def correct(
 
     if origin == "words":
         threshold += (THRESHOLD - threshold) * min(yes, no) / (min(yes, no) + HALFWAY)
-    if trust < 1 and lopsided and yes > no and len(others.odds):
+    if trust < 1 and lopsided and yes >= max(no, LEAST_EXAMPLES) and len(others.odds):
         parameters[-2] += lopsided * _lift(regression, parameters, penalty, is_yes, threshold)
     weights, gain = parameters[:-2] / length, 1 + float(parameters[-1])
     return Correction(gain * trust, weights, gain * shift + float(parameters[-2] - weights @ centre), threshold)
@@ -117,4 +117,7 @@ def _lift(
     counts[folds, examples] = 0
     held_out = batch.logits(replace(batch, counts=counts).solve(penalty.repeat(len(counts))))[folds, examples]
     others = regression.logits(parameters[None])[0, len(is_yes) :]
-    return max(0.0, threshold - max(np.quantile(held_out, 0.4), np.quantile(others, 1 - MOST_FOUND)))
+    usual, most = np.quantile(held_out, 0.4), np.quantile(others, 1 - MOST_FOUND)
+    if np.median(held_out) <= np.quantile(others, 1 - 3 * MOST_FOUND):  # they have nothing in common that it can see
+        return 0
+    return max(0.0, threshold - max(usual, most))

@@ -14,7 +14,7 @@ from tagwell.model.errors import RefusalError
 from tagwell.model.features import unit
 
 ONE_IN = 6  # of the questions is a spot check
-CANDIDATES = 20  # for each question, among which to find some that differ
+CANDIDATES = 200  # for each question, among which to find some that differ
 NEAR_DUPLICATE = 0.93  # the cosine of two photos' features
 
 
@@ -75,11 +75,11 @@ def _spot_checks(view: View, tag: int, is_tagged: np.ndarray, count: int) -> lis
 
 def _unlike(database: sqlite3.Connection, first: list[int], candidates: list[int], count: int) -> list[int]:
     """`first`, and then the earliest candidates that resemble none before them."""
-    if not candidates:
-        return first
-    photos = [*first, *candidates]
-    vectors, taken = unit(wholes_of(database, photos)), list(range(len(first)))
-    for index in range(len(first), len(photos)):
-        if len(taken) < count and not (vectors[taken] @ vectors[index] > NEAR_DUPLICATE).any():
-            taken.append(index)
-    return [photos[index] for index in taken]
+    taken: dict[int, np.ndarray] = {}
+    for photo in [*first, *candidates]:
+        if len(taken) == count:
+            break
+        (vector,) = unit(wholes_of(database, [photo]))
+        if photo in first or all(vector @ other <= NEAR_DUPLICATE for other in taken.values()):
+            taken[photo] = vector
+    return list(taken)

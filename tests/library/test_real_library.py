@@ -81,7 +81,7 @@ def test_a_browser_adds_a_tag_teaches_it_and_downloads_a_model_that_serves(photo
         page.get_by_role("link", name="Teach", exact=True).click()
         page.get_by_label("New tag").fill("Trip: an old building")
         page.get_by_role("button", name="Add tag").click()
-        expect(page.get_by_role("heading", level=1)).to_have_text("Which of these show Trip?")
+        expect(page.get_by_role("heading", level=1)).to_have_text("Which of these show Trip?", timeout=180_000)
         for _ in range(2):
             expect(page.locator("#round:not([inert]) .dozen input").first).to_be_focused()
             said = page.locator("#change").text_content()

@@ -119,7 +119,7 @@ def test_every_tag_can_be_asked_for(shelf, name):
 
 def test_completions_go_on_from_the_last_words(shelf):
     tagging = shelf.catalog.view().tagging
-    assert [query for _, query in completions("red -creme b", tagging, {})][0] == 'red -"Crème brûlée"'
+    assert completions("red -creme b", tagging, {})[0][1] == 'red -"Crème brûlée"'
     assert [query for _, query in completions("(gr", tagging, {})] == ["(Green"]
     assert completions('"gr', tagging, {}) == []
 

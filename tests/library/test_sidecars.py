@@ -17,7 +17,7 @@ THEIRS = {
     "keywords": sidecar(bag("dc:subject", "Oma", "Köln") + bag("digiKam:TagsList", "People/Oma", kind="Seq")).encode(),
     "two descriptions": sidecar(HISTORY + SECOND + bag("dc:subject", "Oma")).encode(),
     "an empty list": sidecar("<dc:subject><rdf:Bag/></dc:subject>").encode(),
-    "a mark and padding": b"\xef\xbb\xbf" + sidecar(bag("dc:subject", "Oma")).encode() + b" \n\0\0",
+    "a mark and padding": b"\xef\xbb\xbf" + sidecar(bag("dc:subject", "Oma")).partition("\n")[2].encode() + b" \n\0\0",
     "latin-1": ('<?xml version="1.0" encoding="ISO-8859-1"?>' + sidecar(bag("dc:subject", "Oma"))).encode("latin-1"),
 }
 

@@ -25,8 +25,9 @@ LEVELS = range(60, 240, 3)
 
 
 @pytest.fixture
-def shades(shelf):
+def shades(shelf, monkeypatch):
     """Each is named by how red it is. The model gives Red from about 153 on."""
+    monkeypatch.setattr("tagwell.library.teach.questions.NEAR_DUPLICATE", 0.999)  # three numbers are never far apart
     chance = np.random.default_rng(0)
     for level in LEVELS:
         shelf.add(f"{level}.png", (level, *chance.integers(25, 235, 2)))

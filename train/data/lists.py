@@ -10,6 +10,7 @@ from contextlib import suppress
 import numpy as np
 
 from tagwell.model import TagwellError
+from tagwell.model.spreadsheet import from_text_cell
 from tagwell.model.words.tagfile import check_tag_count, tidy
 from tagwell.train.data.dataset import YES, Labels, Problem, sample
 from tagwell.train.data.table import Table
@@ -42,7 +43,7 @@ def holds_python_lists(cells: Sequence[str]) -> bool:
 def from_names(rows: Sequence[Sequence[str]], origin: str) -> tuple[tuple[str, ...], np.ndarray]:
     """The tags in name order, each in its most frequent spelling, and the labels. A tag that is not listed is a no."""
     spellings = Counter(name for row in rows for name in row)
-    tags = {_key(name): tidy(name) for name, _ in reversed(spellings.most_common()) if _key(name)}
+    tags = {_key(name): tidy(from_text_cell(name)) for name, _ in reversed(spellings.most_common()) if _key(name)}
     check_tag_count(len(tags), origin)
     column_of = {key: column for column, key in enumerate(sorted(tags))}
     columns = {name: column_of[_key(name)] for name in spellings if _key(name)}
@@ -53,7 +54,7 @@ def from_names(rows: Sequence[Sequence[str]], origin: str) -> tuple[tuple[str, .
 
 
 def _key(name: str) -> str:
-    return tidy(unicodedata.normalize("NFKC", name)).casefold().rstrip(".")
+    return tidy(unicodedata.normalize("NFKC", from_text_cell(name))).casefold().rstrip(".")
 
 
 def read_lists(table: Table, columns: list[int], ids: Sequence[str], single_label: bool | None) -> Labels:

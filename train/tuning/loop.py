@@ -120,13 +120,18 @@ def _unfreeze(model: Scorer, tuning: Tuning, from_scratch: bool) -> torch.optim.
         model.network.pool.requires_grad_(False)  # it is what ties the features to words
     model.linear.requires_grad_(True)
     inner = [part for part in trunk.parameters() if part.requires_grad]
-    # A head on features of length 1 has far larger weights than the backbone, and needs steps to match.
-    head_lr = tuning.lr * max(1.0, model.linear.weight.std(correction=0).item() / USUAL_WEIGHT)
+
+    def matched_lr(weights: Tensor, least: float) -> float:
+        """Trained weights differ in size: resnet50's are 15 times CLIP's, and the head's are larger still."""
+        return tuning.lr * max(least, weights.std(correction=0).item() / USUAL_WEIGHT)
+
     groups: list[dict[str, Any]] = [
-        {"params": [part for part in inner if part.dim() > 1], "weight_decay": WEIGHT_DECAY * from_scratch},
-        {"params": [part for part in inner if part.dim() <= 1]},
-        {"params": list(model.linear.parameters()), "lr": head_lr},
+        {"params": part, "weight_decay": WEIGHT_DECAY} if from_scratch else {"params": part, "lr": matched_lr(part, 0)}
+        for part in inner
+        if part.dim() > 1
     ]
+    groups.append({"params": [part for part in inner if part.dim() <= 1]})
+    groups.append({"params": list(model.linear.parameters()), "lr": matched_lr(model.linear.weight, 1)})
     return torch.optim.AdamW(groups, tuning.lr, weight_decay=0)
 
 
