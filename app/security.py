@@ -55,7 +55,8 @@ def refuse_other_sites() -> None:
     else:  # browsers leave that header out over plain http
         is_foreign = request.origin is not None and request.origin.partition("://")[2] != request.host
     if is_foreign:
-        raise Forbidden("Another site may not send this. To let it use the API, add it to TAGWELL_CORS_ORIGINS.")
+        advice = "" if is_private else " To let it use the API, add it to TAGWELL_CORS_ORIGINS."
+        raise Forbidden(f"Another site may not send this.{advice}")
 
 
 @blueprint.before_app_request

@@ -9,8 +9,8 @@ import click
 
 from bench.accuracy import compare_accuracy
 from bench.memory import compare_memory
-from bench.speed import camera_sized, compare_speed
-from tagwell.model import Settings, Tagger
+from bench.speed import camera_sized
+from tagwell.model import Settings
 from tagwell.train.data.read import read_dataset
 
 
@@ -19,7 +19,7 @@ from tagwell.train.data.read import read_dataset
 @click.option("--epochs", default=2, show_default=True, help="The plain recipe's epochs to time in full.")
 @click.option("--plain-training/--no-plain-training", default=True, help="It takes most of the run.")
 def main(data: tuple[Path, ...], epochs: int, plain_training: bool) -> None:
-    """Each DATA is a folder with train.csv, test.csv and Images. Speed and memory are measured on the first."""
+    """Each DATA is a folder with train.csv, test.csv and Images. Memory is measured on the first."""
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update(TAGWELL_CACHE=scratch, TAGWELL_HOME=scratch, TAGWELL_DEVICE="cpu")
         settings = Settings.read()
@@ -27,7 +27,6 @@ def main(data: tuple[Path, ...], epochs: int, plain_training: bool) -> None:
         models = [compare_accuracy(folder, settings, epochs, plain_training) for folder in data]
         small = [example.photo for example in read_dataset(data[0] / "test.csv").examples[:100]]
         large = camera_sized(small[:24], Path(scratch))
-        compare_speed(Tagger.load(models[0]), {"small photos": small, "12 MP JPEGs": large})
         compare_memory(models[0], small + large)
 
 

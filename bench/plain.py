@@ -26,11 +26,11 @@ class PlainRecipe:
         self.linear = torch.nn.Linear(2048, tags)
         self._optimizer = torch.optim.Adam(self.linear.parameters())
         normalize = transforms.Normalize((0.485, 0.456, 0.406), (0.229, 0.224, 0.225))
-        self._transform = transforms.Compose([transforms.Resize((224, 224)), transforms.ToTensor(), normalize])
+        self.transform = transforms.Compose([transforms.Resize((224, 224)), transforms.ToTensor(), normalize])
 
     @torch.no_grad()
     def encode(self, photos: Sequence[Path]) -> torch.Tensor:
-        return self.backbone(torch.stack([self._transform(Image.open(photo).convert("RGB")) for photo in photos]))
+        return self.backbone(torch.stack([self.transform(Image.open(photo).convert("RGB")) for photo in photos]))
 
     def train(self, photos: Sequence[Path], labels: np.ndarray, real_epochs: int) -> float:
         """Gives the seconds that all epochs would take, scaled from the first `real_epochs`.

@@ -1,5 +1,8 @@
 """The servers that benchmarks talk to, all on loopback."""
 
+import os
+import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -10,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import psutil
+import urllib3
 
 TAGWELL = [sys.executable, "-m", "tagwell.cli"]
 DELAY_SECONDS = 0.2
@@ -24,6 +28,21 @@ def tagwell_server(*options: str) -> Iterator[tuple[str, int]]:
             yield next(line for line in server.stderr if "http://" in line).split()[-1], server.pid
         finally:
             server.terminate()
+
+
+@contextmanager
+def peer_server() -> Iterator[tuple[str, int]]:
+    """As `tagwell_server`, for LitServe."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        address = f"http://127.0.0.1:{(port := listener.getsockname()[1])}"
+    command = [sys.executable, "-m", "bench.peers", str(port)]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, start_new_session=True) as server:
+        try:
+            patience = urllib3.Retry(200, status_forcelist=[503], backoff_factor=0.2, backoff_max=0.5)
+            urllib3.request("GET", f"{address}/health", retries=patience)
+            yield address, server.pid
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)
 
 
 @contextmanager

@@ -1,17 +1,30 @@
-"""Photos tagged a second, with the model loaded."""
+"""Tagging beside its peers and its limits, in one run, on the same cores and photos."""
 
+import os
+import shutil
 import statistics
+import subprocess
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
+import click
 import numpy as np
+import urllib3
 from PIL import Image
 
+from bench.peers import TunedPipeline
 from bench.plain import PlainRecipe
-from tagwell.model import Tagger
+from bench.servers import TAGWELL, peer_server, tagwell_server
+from tagwell.model import Settings, Tagger
+from tagwell.model.encoding import to_pixels
 
 ROUNDS = 3
+VECTOR_FEATURES = ("avx2", "avx512f", "avx_vnni", "avx512_vnni", "avx512_bf16", "amx_int8", "asimddp")
+LARGE = "12 MP JPEGs"
 
 
 def camera_sized(photos: list[Path], folder: Path) -> list[Path]:
@@ -24,20 +37,89 @@ def camera_sized(photos: list[Path], folder: Path) -> list[Path]:
     return paths
 
 
-def compare_speed(tagger: Tagger, kinds: dict[str, list[Path]]) -> None:
-    plain = PlainRecipe(len(tagger.head.names))
-    print(f"\nPhotos a second (median of {ROUNDS} rounds, taken in turns)")
-    for kind, photos in kinds.items():
-        rounds = [
-            (_rate(plain.scores, photos), _rate(lambda some: list(tagger.tag_many(some)), photos))
-            for _ in range(ROUNDS)
-        ]
-        theirs, ours = map(statistics.median, zip(*rounds, strict=True))
-        size = statistics.mean(photo.stat().st_size for photo in photos) / 1e6
-        print(f"  {kind} ({size:.2f} MB): plain {theirs:.1f}, tagwell {ours:.1f}: {ours / theirs:.1f} x")
-
-
-def _rate(tag: Callable[[list[Path]], object], photos: list[Path]) -> float:
+def seconds(work: Callable[..., object], *arguments: Any) -> float:
     started = time.perf_counter()
-    tag(photos)
-    return len(photos) / (time.perf_counter() - started)
+    work(*arguments)
+    return time.perf_counter() - started
+
+
+def _tagwell(*arguments: object) -> None:
+    subprocess.run([*TAGWELL, *map(str, arguments)], check=True, capture_output=True)
+
+
+def _compare_pipelines(kind: str, photos: list[Path], plain: PlainRecipe, tuned: TunedPipeline, tagger: Tagger) -> None:
+    needs, cores = tagger.encoder.preprocessing, Settings.read().threads
+
+    def on_all_cores(work: Callable[[Any], object], items: Sequence[Any]) -> list[Any]:
+        with ThreadPoolExecutor(cores) as pool:
+            return list(pool.map(work, items))
+
+    def decode(photo: Path) -> np.ndarray:
+        return to_pixels(tagger.decoder.decode(photo, needs.size), needs)[None]
+
+    pixels, few = on_all_cores(decode, photos), photos[: len(photos) // 4]  # the plain recipe has no start to spread
+    ways: dict[str, Callable[[], float]] = {
+        "plain": lambda: seconds(plain.scores, few) / len(few),
+        "tuned": lambda: seconds(tuned.scores, photos) / len(photos),
+        "tagwell": lambda: seconds(lambda: list(tagger.tag_many(photos))) / len(photos),
+        "decoding alone": lambda: seconds(on_all_cores, decode, photos) / len(photos),
+        "encoder alone": lambda: seconds(on_all_cores, tagger.encoder.run, pixels) / len(photos),
+    }
+    rounds = [[way() for way in ways.values()] for _ in range(ROUNDS)]
+    each = dict(zip(ways, map(statistics.median, zip(*rounds, strict=True)), strict=True))
+    size = statistics.mean(photo.stat().st_size for photo in photos) / 1e6
+    print(f"  {kind} ({size:.2f} MB): " + ", ".join(f"{way} {1 / cost:.1f}" for way, cost in each.items()))
+    over = each["tagwell"] / (each["decoding alone"] + each["encoder alone"]) - 1
+    print(
+        f"    {each['plain'] / each['tagwell']:.2f} x plain, and {over:+.0%} on the time of its two limits", flush=True
+    )
+
+
+def _requests(address: str, photos: list[Path], clients: int) -> tuple[float, float, float]:
+    """Requests a second, and the median and 95th percentile of their seconds."""
+    with urllib3.PoolManager(maxsize=clients, timeout=120) as pool, ThreadPoolExecutor(clients) as threads:
+
+        def predict(photo: Path) -> None:
+            fields = {"file": (photo.name, photo.read_bytes())}
+            assert pool.request("POST", f"{address}/predict", fields=fields).status == 200
+
+        predict(photos[0])
+        started = time.perf_counter()
+        waits = list(threads.map(lambda photo: seconds(predict, photo), photos))
+    return len(photos) / (time.perf_counter() - started), statistics.median(waits), float(np.percentile(waits, 95))
+
+
+def _compare_servers(photos: list[Path], plain: PlainRecipe) -> None:
+    usual = statistics.median(seconds(plain.scores, [photo]) for photo in photos[:15])
+    print(f"\n/predict with {LARGE}. The plain recipe, with no server at all, takes {1000 * usual:.0f} ms")
+    for name, server in [("tagwell", tagwell_server), ("LitServe", peer_server)]:
+        with server() as (address, _):
+            for clients in (1, 8):
+                rate, median, slow = _requests(address, photos * (1 if clients == 1 else 2), clients)
+                ratio = f", {usual / median:.2f} x plain" if clients == 1 else ""
+                figures = f"{rate:.1f} a second, median {1000 * median:.0f} ms, 95th percentile {1000 * slow:.0f} ms"
+                print(f"  {name}, {clients} at a time: {figures}{ratio}", flush=True)
+
+
+@click.command()
+@click.argument("photos", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("heic", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+def main(photos: Path, heic: Path) -> None:
+    """PHOTOS is a folder of small JPEGs, and HEIC one photo from an iPhone. It needs Linux, and the extra `bench`."""
+    os.environ["TAGWELL_DEVICE"] = "cpu"
+    flags, tagger = Path("/proc/cpuinfo").read_text().split(), Tagger.load()
+    print(f"{Settings.read().threads} cores with {', '.join(name for name in VECTOR_FEATURES if name in flags)}")
+    plain, tuned, small = PlainRecipe(20), TunedPipeline(20), sorted(photos.glob("*.jpg"))[:64]
+    with tempfile.TemporaryDirectory() as scratch:
+        large = camera_sized(small[:16], Path(scratch)) * 3
+        heics = [Path(shutil.copyfile(heic, f"{scratch}/{number}.heic")) for number in range(32)]
+        print(f"\nPhotos a second (the median of {ROUNDS} rounds, taken in turns)")
+        for kind, some in {"small JPEGs": small, LARGE: large, "iPhone HEIC": heics}.items():
+            _compare_pipelines(kind, some, plain, tuned, tagger)
+        _compare_servers(large, plain)
+    for arguments in (["--help"], ["tag", small[0]]):
+        print(f"tagwell {arguments[0]}: {statistics.median(seconds(_tagwell, *arguments) for _ in range(5)):.2f} s")
+
+
+if __name__ == "__main__":
+    main()

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 @click.option("--forget", is_flag=True, help="Take each FOLDER out, and drop what is kept of deleted photos.")
 @click.option("--rebuild", is_flag=True, help="Set a damaged library aside and index anew. Tags and answers stay.")
 @options.device
+@options.cluster
 def index(
     folders: tuple[Path, ...],
     model: str | None,
@@ -36,6 +37,7 @@ def index(
     forget: bool,
     rebuild: bool,
     device: str | None,
+    cluster: str | None,
 ) -> None:
     """Add folders to the library, or bring it up to date.
 
@@ -63,7 +65,7 @@ def index(
         if forget:
             say(f"Forgot {counted(roots.forget(library, folders), 'photo')}. Answers about them are kept.")
             return
-        tagger, checkpoint = load_tagger(library, built_in=built_in)
+        tagger, checkpoint = load_tagger(library, built_in=built_in, cluster=cluster)
         outcome = indexer.index(library, tagger, folders, checkpoint=checkpoint, download=download, track=track)
     for warning in outcome.warnings:
         log.warning("%s", warning)

@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 @click.option("--top", type=click.IntRange(min=1), metavar="N", help="List the N best, whatever their thresholds.")
 @options.model
 @options.device
+@options.cluster
 def tag(
     paths: tuple[str, ...],
     as_json: bool,
@@ -35,6 +36,7 @@ def tag(
     top: int | None,
     model: str | None,
     device: str | None,
+    cluster: str | None,
 ) -> None:
     """Tag photos, and the photos in folders."""
     if as_csv and (as_json or every):
@@ -51,12 +53,11 @@ def tag(
     if not photos:
         raise TagwellError(f"There are no photos in {', '.join(paths)}.")
 
-    tagger = Tagger.from_settings(Settings.read(model=model, device=device))
+    tagger = Tagger.from_settings(Settings.read(model=model, device=device), cluster)
     write = _csv_writer(tagger.head.names) if as_csv else _write_json if as_json else _write_text
     failed = 0
-    for photo, result in zip(
-        photos, track(tagger.tag_many(photos, top=top, every=every), len(photos), "Tagging"), strict=True
-    ):
+    results = tagger.tag_many((str(Path(photo).absolute()) for photo in photos), top=top, every=every)
+    for photo, result in zip(photos, track(results, len(photos), "Tagging"), strict=True):
         if not isinstance(result, PhotoError):
             write(photo, result)
             continue

@@ -4,7 +4,6 @@ import hashlib
 import logging
 import shutil
 import sqlite3
-from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,16 +18,17 @@ from tagwell.library.store import Library, set_note
 from tagwell.model import Tagger, TagwellError
 from tagwell.model.errors import RefusalError
 from tagwell.model.files import written_whole
+from tagwell.model.head import Head
 from tagwell.model.prepare import prepare_checkpoint
 
 log = logging.getLogger(__name__)
 
 
-def load_tagger(library: Library, *, built_in: bool = False) -> tuple[Tagger, Path | None]:
+def load_tagger(library: Library, *, built_in: bool = False, cluster: str | None = None) -> tuple[Tagger, Path | None]:
     """The model that the settings name, or else the library's own, and its checkpoint unless it is the built-in one."""
     model = None if built_in else library.settings.model or remembered_checkpoint(library)
     settings = library.settings.model_copy(update={"model": model})
-    return Tagger.from_settings(settings), prepare_checkpoint(settings) if model else None
+    return Tagger.from_settings(settings, cluster), prepare_checkpoint(settings) if model else None
 
 
 def own_tagger(library: Library) -> Tagger:
@@ -80,7 +80,7 @@ def adopt(library: Library, tagger: Tagger, checkpoint: Path | None) -> None:
     # The slow part comes before the transaction, so that answers can be saved meanwhile.
     with library.alone("learning"):
         with library.reading() as database:
-            matches = _matches(database, head.names, head.single_label)
+            matches = _matches(database, head)
             carried = _carried_over(library, database, new, set(matches), keeps_features)
             taken = [index for index, tag in enumerate(matches) if tag != 0]
             starts = [*rows[taken], *(start for start in carried.values() if start is not None)]
@@ -106,16 +106,27 @@ def _current(library: Library) -> Model | None:
     return None
 
 
-def _matches(database: sqlite3.Connection, names: Sequence[str], single_label: bool) -> list[int | None]:
-    """For each of a model's tags: the library's tag of that name, None if it has none, or 0 if it was merged away."""
+def _matches(database: sqlite3.Connection, head: Head) -> list[int | None]:
+    """For each of a model's tags: the library's tag of that name, None if it has none, or 0 if it is not wanted.
+
+    That is where the owner has merged it into another, or has better words for it than the model's.
+    """
     exact = dict(database.execute("SELECT name, id FROM tags"))
-    folded = dict(database.execute("SELECT key, tag FROM names"))
-    matches: list[int | None] = [exact.get(clean(name)) for name in names]
+    folded = {key: (tag, merged) for key, tag, merged in database.execute("SELECT * FROM names")}
+    described = dict(database.execute("SELECT id, description FROM tags WHERE own AND description != ''"))
+    matches: list[int | None] = [exact.get(clean(name)) for name in head.names]
     current = {tag: fold(name) for name, tag in exact.items()}
-    for index, name in enumerate(names):
-        if matches[index] is None and (tag := folded.get(fold(name))):
+    for index, name in enumerate(head.names):
+        tag, merged = folded.get(fold(name), (None, False))
+        if matches[index] is None and tag:
             is_other_word = current[tag] == fold(name)  # such as "Rose" and "Rosé"
-            matches[index] = tag if tag not in matches else None if single_label or is_other_word else 0
+            matches[index] = (
+                tag if not merged and tag not in matches else None if head.single_label or is_other_word else 0
+            )
+    for index, tag in enumerate(matches):
+        is_from_words = head.prior and not head.single_label and not head.weights[index].any()
+        if is_from_words and described.get(tag, head.descriptions[index]) != head.descriptions[index]:
+            matches[index] = 0
     return matches
 
 
@@ -155,7 +166,7 @@ def _take_tag(database: sqlite3.Connection, tag: int | None, name: str, descript
         return tag
     query = "INSERT INTO tags (name, description) VALUES (?, ?) RETURNING id"
     ((tag,),) = database.execute(query, [clean(name), description])
-    database.execute("INSERT OR IGNORE INTO names VALUES (?, ?)", [fold(clean(name)), tag])
+    database.execute("INSERT OR IGNORE INTO names (key, tag) VALUES (?, ?)", [fold(clean(name)), tag])
     assert tag
     return tag
 
@@ -167,6 +178,6 @@ def _clear(database: sqlite3.Connection, keeping: set[int], features: bool) -> N
     unanswered = {tag for (tag,) in database.execute("SELECT id FROM tags EXCEPT SELECT tag FROM answers")}
     database.executemany("DELETE FROM tags WHERE id = ?", [[tag] for tag in unanswered - keeping])
     database.execute(
-        "UPDATE tags SET shift = 0, last_change = NULL, learned_from = iif(learned_from IS NULL, NULL, ?)", [TO_RELEARN]
+        "UPDATE tags SET last_change = NULL, learned_from = iif(learned_from IS NULL, NULL, ?)", [TO_RELEARN]
     )
     set_note(database, "last_learned", None)

@@ -7,19 +7,22 @@ import time
 from pathlib import Path
 
 from tagwell.library.schema import TO_RELEARN
+from tagwell.model.errors import StorageError
 from tagwell.model.files import written_whole
 
 NAME = "answers-backup.json"
 TAGS = """
     SELECT json_object(
-        'name', name, 'description', description, 'state', state, 'own', own, 'learned', learned_from IS NOT NULL,
-        'keys', (SELECT json_group_array(key) FROM names WHERE tag = tags.id),
+        'name', name, 'description', description, 'state', state, 'own', own, 'shift', shift,
+        'learned', learned_from IS NOT NULL,
+        'keys', (SELECT json_group_object(key, merged) FROM names WHERE tag = tags.id),
         'answers', json(coalesce(given, '{}'))
     )
     FROM tags LEFT JOIN (
         SELECT tag, json_group_object(hash, yes) AS given FROM answers JOIN photos ON id = photo GROUP BY tag
     ) ON tag = id
-    WHERE own OR given IS NOT NULL OR state != 'shown' OR id IN (SELECT tag FROM names GROUP BY tag HAVING count(*) > 1)
+    WHERE own OR shift OR given IS NOT NULL OR state != 'shown'
+        OR id IN (SELECT tag FROM names GROUP BY tag HAVING count(*) > 1)
 """
 
 
@@ -34,17 +37,20 @@ def restore_backup(database: sqlite3.Connection, folder: Path) -> None:
     """Into an empty library. Indexing then finds each answer's photo by its content."""
     if not (folder / NAME).exists():
         return
-    kept = json.loads((folder / NAME).read_bytes())
+    try:
+        kept = json.loads((folder / NAME).read_bytes())
+    except ValueError:
+        raise StorageError(f"{folder / NAME} is damaged. Restore it, or move it away to go on without it.") from None
     database.executemany("INSERT INTO roots VALUES (?)", [[os.fsencode(path)] for path in kept["folders"]])
     for about in kept["tags"]:
         tag = database.execute(
-            "INSERT INTO tags (name, description, state, own, learned_from) VALUES (?, ?, ?, ?, ?)",
+            "INSERT INTO tags (name, description, state, own, shift, learned_from) VALUES (?, ?, ?, ?, ?, ?)",
             [
-                *(about[key] for key in ("name", "description", "state", "own")),
+                *(about[key] for key in ("name", "description", "state", "own", "shift")),
                 TO_RELEARN if about["learned"] else None,
             ],
         ).lastrowid
-        database.executemany("INSERT INTO names VALUES (?, ?)", [[key, tag] for key in about["keys"]])
+        database.executemany("INSERT INTO names VALUES (?2, ?1, ?3)", [[tag, *name] for name in about["keys"].items()])
         for key, yes in about["answers"].items():
             database.execute("INSERT OR IGNORE INTO photos VALUES (NULL, ?, NULL, '[]')", [key])
             database.execute("INSERT INTO answers SELECT id, ?, ? FROM photos WHERE hash = ?", [tag, yes, key])

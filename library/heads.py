@@ -53,7 +53,7 @@ class Model:
         trust, bias, thresholds = rows[:, [TRUST, BIAS, THRESHOLD]].T.copy()
         return Head(names, descriptions, prior, trust, weights.copy(), bias, thresholds, self.single_label)
 
-    def row_from_words(self, library: Library, name: str, description: str) -> np.ndarray | None:
+    def row_from_words(self, library: Library, name: str, description: str, idle: bool = False) -> np.ndarray | None:
         """Where a new tag starts. A single-label model has no place for one."""
         if self.single_label:
             return None
@@ -61,7 +61,10 @@ class Model:
             return np.array([0, KNOWS_NOTHING, 0.5, 1, *np.zeros(self.width)], np.float32)
         phrase = as_words(description or name)
         (embedding,) = library.text_encoder(self.backbone).embed([phrase])
-        return np.array([1, 0, words.threshold, gain(phrase), *np.zeros(self.width), *embedding], np.float32)
+        return np.array(
+            [not idle, KNOWS_NOTHING * idle, words.threshold, gain(phrase), *np.zeros(self.width), *embedding],
+            np.float32,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +85,7 @@ def read_heads(
     every = only is None or model.single_label
     found = database.execute(
         f"SELECT id, name, description, shift, coalesce({which}, start) FROM tags JOIN heads ON tag = id "
-        f"WHERE state != 'removed' AND (? OR id IN {ANY_OF}) ORDER BY id",
+        f"WHERE (? AND state != 'removed') OR id IN {ANY_OF} ORDER BY id",
         [every, listed(only or [])],
     ).fetchall()
     tags, names, descriptions, shifts, blobs = zip(*found, strict=True) if found else [()] * 5

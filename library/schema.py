@@ -47,7 +47,9 @@ MIGRATIONS = [
         state TEXT NOT NULL DEFAULT 'shown' CHECK (state IN ('shown', 'hidden', 'removed')),
         own INTEGER NOT NULL DEFAULT 0, shift REAL NOT NULL DEFAULT 0, learned_from TEXT, last_change TEXT
     );
-    CREATE TABLE names (key TEXT PRIMARY KEY, tag INTEGER NOT NULL REFERENCES tags ON DELETE CASCADE);
+    CREATE TABLE names (
+        key TEXT PRIMARY KEY, tag INTEGER NOT NULL REFERENCES tags ON DELETE CASCADE, merged INTEGER NOT NULL DEFAULT 0
+    );
     CREATE TABLE heads (
         tag INTEGER PRIMARY KEY REFERENCES tags ON DELETE CASCADE, start BLOB NOT NULL, learned BLOB, previous BLOB
     );

@@ -1,4 +1,4 @@
-"""The .pth file that holds a whole model. docs/checkpoint.md describes it."""
+"""The .pth file that holds a whole model. docs/formats.md describes it."""
 
 import zipfile
 from dataclasses import asdict, dataclass

@@ -21,10 +21,15 @@ log = logging.getLogger(__name__)
 
 
 def new_checkpoint(
-    tags: Sequence[TagWords], cache: Path, *, backbone: str = DEFAULT_BACKBONE, threshold: float | None = None
+    tags: Sequence[TagWords],
+    cache: Path,
+    *,
+    backbone: str = DEFAULT_BACKBONE,
+    threshold: float | None = None,
+    size: int | None = None,
 ) -> Checkpoint:
     require_words(backbone, "A tagger from names alone")
-    pretrained = Backbone.pretrained(backbone)
+    pretrained = Backbone.pretrained(backbone, size)
     return Checkpoint(pretrained, new_head(tags, pretrained, cache, threshold), {"method": "words"})
 
 

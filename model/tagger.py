@@ -4,6 +4,7 @@ import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 from PIL import Image
@@ -45,7 +46,12 @@ class Tagger:
         return cls.from_settings(Settings.read(model=checkpoint and os.fspath(checkpoint), device=device))
 
     @classmethod
-    def from_settings(cls, settings: Settings) -> "Tagger":
+    def from_settings(cls, settings: Settings, cluster: str | None = None) -> "Tagger":
+        """`cluster` is the address of a Dask scheduler, on whose workers streams of photos then run."""
+        if cluster:
+            from tagwell.model.cluster import ClusterTagger
+
+            return ClusterTagger(cluster, settings)
         if uses_gpu(settings.device):
             from tagwell.model.checkpoint import Checkpoint
             from tagwell.model.torch_encoder import TorchEncoder
@@ -70,8 +76,7 @@ class Tagger:
         self, photos: Iterable[Source], *, top: int | None = None, every: bool = False
     ) -> Iterator[list[Tag] | PhotoError]:
         """As `tag`, on all cores, in order. A photo that cannot be read yields its error, and stops nothing."""
-        for result in self.features_many(photos):
-            yield result if isinstance(result, PhotoError) else self.head.tags(result, top=top, every=every)
+        return self.spread(partial(_tags, top=top, every=every), photos)
 
     def look_at(self, photo: Source) -> tuple[Image.Image, Features]:
         """The photo, small and upright, and its features."""
@@ -102,6 +107,11 @@ class Tagger:
             yield from in_order(
                 lambda batch: pool.submit(work, self, batch), items, self.encoder.batch_size, 4 * threads
             )
+
+
+def _tags(tagger: Tagger, photos: list[Source], top: int | None, every: bool) -> list[list[Tag] | PhotoError]:
+    results = _features(tagger, photos)
+    return [one if isinstance(one, PhotoError) else tagger.head.tags(one, top=top, every=every) for one in results]
 
 
 def _features(tagger: Tagger, photos: list[Source]) -> list[Features | PhotoError]:

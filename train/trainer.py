@@ -35,6 +35,7 @@ def train(
     only: Sequence[str] = (),
     single_label: bool | None = None,
     backbone: str | None = None,
+    size: int | None = None,
     tuning: Tuning | None = None,
     seed: int = 0,
     track: Track = quietly,
@@ -43,11 +44,13 @@ def train(
     tags = [TagWords(tag) for tag in (picking(dataset, only) if only else dataset).tags]
 
     def prepared(name: str) -> tuple[Checkpoint, FeatureCache]:
-        pretrained = Backbone.pretrained(name)
+        pretrained = Backbone.pretrained(name, size)
         start = Checkpoint(pretrained, new_head(tags, pretrained, settings.cache), {})
         return start, feature_cache(start, settings, track)
 
     if backbone == SMALL_CNN:
+        if size:
+            raise TagwellError(f"{SMALL_CNN} sees photos at their own small size.")
         checked = check(dataset, partial(glance_at, settings=settings, track=track), only, single_label)
         learned = from_scratch(_learning_part(checked, SMALL_CNN), tuning or Tuning(), settings, seed, track)
         return _reported(learned, checked, seed)

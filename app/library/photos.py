@@ -16,7 +16,8 @@ from tagwell.library.export.album import safe_name, zip_album
 from tagwell.library.find.photos import Photo, by_id, ids_of, thumbnail_of
 from tagwell.library.find.query import completions
 from tagwell.library.find.search import search
-from tagwell.model.errors import NotFoundError
+from tagwell.model.decode import open_photo
+from tagwell.model.errors import NotFoundError, PhotoError
 from tagwell.model.previews import as_file, preview
 from tagwell.model.settings import MB
 
@@ -85,11 +86,11 @@ def large(id: str) -> Response:
 @blueprint.get("/photos/<id>/original")
 def original(id: str) -> Response:
     """The file itself."""
-    if not (path := _photo(id).file.path).is_file():
-        raise NotFoundError("The photo's file cannot be reached. Is its drive plugged in?")
-    return send_file(
-        path.open("rb"), "application/octet-stream", as_attachment=True, download_name=safe_name(path.name)
-    )
+    try:
+        file = open_photo(path := _photo(id).file.path)
+    except PhotoError as error:
+        raise NotFoundError(f"{error.sentence} Is its drive plugged in?") from error
+    return send_file(file, "application/octet-stream", as_attachment=True, download_name=safe_name(path.name))
 
 
 @blueprint.get("/album.zip")

@@ -27,6 +27,7 @@ class Answers(Schema):
     yes = List(String(), load_default=list, **about("The ids of photos that show it."))
     no = List(String(), load_default=list)
     clear = List(String(), load_default=list, **about("Those whose answers are taken back."))
+    remove = Boolean(load_default=False, **about("Then remove the tag, as the undoing of its first answer does."))
 
 
 class NewTag(Schema):
@@ -48,6 +49,7 @@ class Merge(Schema):
 
 class Asking(Schema):
     only_checks = Boolean(load_default=False, **about("Ask only spot checks, to measure the tag."))
+    skipped = List(String(), load_default=list, **about("The ids of photos not to ask about."))
 
 
 class Border(Schema):

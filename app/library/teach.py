@@ -1,6 +1,7 @@
 """Tags, answers and learning."""
 
 import io
+import json
 import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -9,6 +10,7 @@ from typing import Any
 
 from apiflask import APIBlueprint
 from flask import Response, request, send_file
+from werkzeug.exceptions import BadRequest, UnsupportedMediaType
 
 from tagwell.app.library import schemas
 from tagwell.app.library.photos import MOST_IDS
@@ -24,8 +26,16 @@ blueprint = APIBlueprint("teach", __name__, url_prefix="/api")
 
 
 @blueprint.before_request
-def limit_body() -> None:
+def require_json() -> None:
+    """APIFlask would take a body of another type for an empty one, and fail on one that is nested too deep."""
     request.max_content_length = MOST_IDS
+    if body := request.get_data():
+        if not request.is_json:
+            raise UnsupportedMediaType('Send JSON, with the header "Content-Type: application/json".')
+        try:
+            json.loads(body)
+        except (ValueError, RecursionError):
+            raise BadRequest("The body is not valid JSON.") from None
 
 
 @blueprint.post("/answers")
@@ -33,10 +43,12 @@ def limit_body() -> None:
 def answer(sent: dict[str, Any]) -> dict[str, Any]:
     """Record answers for one tag. Sending `undo` back undoes them."""
     kinds = {"yes": True, "no": False, "clear": None}
-    before = answers.answer(served().library, sent["tag"], {key: kinds[kind] for kind in kinds for key in sent[kind]})
-    return {
-        "undo": {"tag": sent["tag"]} | {kind: [key for key in before if before[key] is kinds[kind]] for kind in kinds}
-    }
+    library, given = served().library, {key: kinds[kind] for kind in kinds for key in sent[kind]}
+    done = answers.answer(library, sent["tag"], given)
+    if sent["remove"]:
+        tags.set_state(library, tags.require_tag(library, done.tag), "removed")
+    undo = {kind: [key for key in done.before if done.before[key] is kinds[kind]] for kind in kinds}
+    return {"undo": {"tag": done.tag, **undo, "remove": done.is_new}}
 
 
 @blueprint.get("/answers.csv")
@@ -67,6 +79,8 @@ def add_tag(sent: dict[str, Any]) -> tuple[dict[str, Any], int]:
 @blueprint.input(schemas.TagEdit, arg_name="sent")
 def edit_tag(tag: int, sent: dict[str, Any]) -> dict[str, Any]:
     """Rename, describe or hide a tag, or move its threshold."""
+    if len(sent) > 1:
+        raise BadRequest("Send one change at a time, so that none is left half made.")
     library = served().library
     with service().admission.place("teach"):
         if "name" in sent:

@@ -54,7 +54,8 @@ class Tagging:
         exact = {name: tag for tag, name in names.items()}
         parts = [model.entries]
         for word, photos in sorted(shelf.keywords.items(), key=lambda item: -len(item[1])):
-            tag = exact.get(word) or keys.setdefault(fold(word), -len(parts))
+            known = exact.get(word) or next(filter(None, map(model.keys.get, forms(key := fold(word)))), None)
+            tag = known or keys.setdefault(key, -len(parts))
             if tag < 0:
                 names.setdefault(tag, word)
             parts.append(entries := np.empty(len(photos), ENTRY))

@@ -42,8 +42,9 @@ def write_answers(file: IO[str], view: View) -> None:
     write_rows(file, [("path", "tag", "answer")])
     said, names = view.tagging.by_people, dict(view.tagging.names)
     with view.library.reading() as database:
-        names |= dict(database.execute("SELECT id, name FROM tags"))  # also those that are hidden or removed
+        names |= dict(database.execute("SELECT id, name FROM tags WHERE state = 'hidden'"))
         numbers = dict(database.execute("SELECT hash, id FROM photos"))
+    said = said[np.isin(said["tag"], list(names))]
     said = said[np.argsort(said["photo"], kind="stable")]
     photos = said["photo"].copy()
     for photo in describe_all(view, np.unique(photos)):

@@ -1,6 +1,7 @@
 """A person's answers: saved at once, by the photo's content, and above whatever the model says."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 
 from tagwell.library.find.photos import numbers_of
 from tagwell.library.store import Library
@@ -10,12 +11,25 @@ from tagwell.model.words.tagfile import name_and_description
 Answers = Mapping[str, bool | None]  # by the photo's id. None takes an answer back.
 
 
-def answer(library: Library, name: str, given: Answers) -> Answers:
-    """Gives the answers that these replace. A tag that is new is added."""
+@dataclass(frozen=True)
+class Answered:
+    tag: str  # its own name
+    is_new: bool
+    before: Answers  # giving these undoes it
+
+
+def answer(library: Library, name: str, given: Answers) -> Answered:
+    """A tag that is new is added. With noes alone, as for a keyword that is wrong, it finds nothing by itself."""
+    is_new = False
     if not (tag := _existing(library, name, given)):
+        name, description = name_and_description(name)
         with library.alone("adding"):  # two browsers may give a new tag its first answers at once
-            tag = _existing(library, name, given) or add_tags(library, {name: ""}, has_examples=bool(given))[0]
-    return record(library, {tag: given})[tag]
+            if not (tag := _existing(library, name, given)):
+                (tag,) = add_tags(library, {name: description}, has_examples=bool(given), idle=not any(given.values()))
+                is_new = True
+    before = record(library, {tag: given})[tag]
+    with library.reading() as database:
+        return Answered(tag_by_id(database, tag).name, is_new, before)
 
 
 def add_tag(library: Library, name: str, description: str = "", examples: Sequence[str] = ()) -> int:

@@ -12,6 +12,8 @@ from tagwell.model.prepare import prepare_checkpoint
 
 
 def write_checkpoint(library: Library, path: Path) -> None:
+    if not taught_head(library)[1].tags:
+        raise RefusalError("Every tag is hidden or removed, so there is no model to write.")
     run_child(__name__, library.settings, str(path))
 
 
@@ -32,8 +34,6 @@ def _write(settings: Settings, path: str) -> None:
         )
         with library.reading() as database:
             ((answers,),) = database.execute("SELECT count(*) FROM answers")
-    if not heads.tags:
-        raise RefusalError("Every tag is hidden or removed, so there is no model to write.")
     if start.backbone.space != model.space:
         raise TagwellError("The library is from another version of its model. Run `tagwell index` first.")
     training = {"method": "taught", "answers": answers, "began_as": start.training.get("method")}

@@ -13,6 +13,7 @@ from tagwell.library.find.catalog import Catalog, View
 from tagwell.library.find.photos import ids_of
 from tagwell.library.find.tagging import NO
 from tagwell.library.heads import BIAS, THRESHOLD, TRUST, WEIGHTS, Heads, Model, log_odds, read_heads, rows_of
+from tagwell.library.schema import TO_RELEARN
 from tagwell.library.scores import Columns, read_columns, rescored, write_columns
 from tagwell.library.store import ANY_OF, listed, note, set_note
 from tagwell.model.errors import RefusalError
@@ -23,6 +24,7 @@ OTHERS = 400  # unanswered photos that each fit sees
 MOST_ANSWERS = 4000  # of each kind, which bounds a fit's time and memory
 TAGS_AT_ONCE = 64
 SHOWN = 3
+NOT_ENCODED = "SELECT id FROM photos EXCEPT SELECT photo FROM features"
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,9 @@ def learn(catalog: Catalog, only: Iterable[int] | None = None) -> list[Change]:
             said = {tag: view.tagging.said_of(tag) for tag in sorted(wanted)}
             digests = {tag: _digest(entries) for tag, entries in said.items()}
             due = [tag for tag in said if digests[tag] != learned_from[tag]]
+            # Answers about photos that wait to be encoded cannot be used yet, so the indexer will ask again.
+            waiting = [photo for (photo,) in database.execute(NOT_ENCODED)]
+            digests |= {tag: TO_RELEARN for tag in due if np.isin(said[tag]["photo"], waiting).any()}
             rows, parts = dict[int, np.ndarray](), []
             for tags in _groups(due, model):
                 now = read_columns(database, read_heads(database, model, tags))

@@ -1,11 +1,13 @@
 """Which photos to ask about: those that the model is least sure of, and a few by chance, to measure it by."""
 
 import sqlite3
+from collections.abc import Sequence
 
 import numpy as np
 
 from tagwell.library.features import wholes_of
 from tagwell.library.find.catalog import View
+from tagwell.library.find.photos import numbers_of
 from tagwell.library.heads import Model, log_odds, read_heads
 from tagwell.library.scores import keep_columns, read_columns
 from tagwell.library.store import changes
@@ -18,11 +20,16 @@ CANDIDATES = 200  # for each question, among which to find some that differ
 NEAR_DUPLICATE = 0.93  # the cosine of two photos' features
 
 
-def questions(view: View, tag: int, count: int = 12, *, only_checks: bool = False) -> list[int]:
+def questions(
+    view: View, tag: int, count: int = 12, *, only_checks: bool = False, skipped: Sequence[str] = ()
+) -> list[int]:
     """The photos' numbers. Until they are answered, asking again gives the same."""
     odds, threshold = odds_of(view, tag)
     is_open = view.shelf.present & ~view.shelf.mask(view.tagging.said_of(tag)["photo"]) & ~np.isnan(odds)
-    checks = _spot_checks(view, tag, is_open & (odds >= threshold), count if only_checks else count // ONE_IN)
+    with view.library.reading() as database:
+        is_open &= ~np.isin(np.arange(len(is_open)), numbers_of(database, skipped))
+    is_tagged = is_open & view.shelf.mask(view.tagging.photos_with(tag)["photo"])
+    checks = _spot_checks(view, tag, is_tagged, count if only_checks else count // ONE_IN)
     if only_checks:
         return checks
     is_open[checks] = False

@@ -2,6 +2,7 @@
 
 import sqlite3
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -27,7 +28,7 @@ def find_tag(database: sqlite3.Connection, name: str) -> KeptTag | None:
     """By its name, or by one that it had. It may be a removed one."""
     query = (
         "SELECT id, name, description, state FROM tags WHERE name = :name "
-        "OR id = (SELECT tag FROM names WHERE key = :key) ORDER BY name = :name DESC"
+        "OR id = (SELECT tag FROM names WHERE key = :key) ORDER BY state = 'removed', name = :name DESC"
     )
     rows = database.execute(query, {"name": clean(name), "key": fold(clean(name))}).fetchall()
     return KeptTag(*rows[0]) if rows else None
@@ -59,19 +60,34 @@ def near_name(database: sqlite3.Connection, name: str, closeness: float = 0.7) -
     return nearest(name, known, closeness)
 
 
-def add_tags(library: Library, wanted: dict[str, str], *, has_examples: bool = False) -> list[int]:
-    """Takes a description for each name. A tag that was removed comes back, with its answers."""
+def add_tags(library: Library, wanted: dict[str, str], *, has_examples: bool = False, idle: bool = False) -> list[int]:
+    """Takes a description for each name. A tag that was removed comes back as it was, unless it gets new words.
+
+    An `idle` tag finds no photo until it has examples.
+    """
     wanted = {_checked(name, description): clean(description) for name, description in wanted.items()}
     with library.alone("learning"):
         with library.reading() as database:
             model, known = Model.read(database), [find_tag(database, name) for name in wanted]
             _refuse_new_tags(database, model, known, has_examples)
-            starts = [model.row_from_words(library, *words) for words in wanted.items()]
-            columns = None if model.single_label else _first_columns(database, model, starts)
+            same = [
+                tag.id
+                for tag, words in zip(known, wanted.values(), strict=True)
+                if tag and words in ("", tag.description)
+            ]
+            back = (
+                read_columns(database, read_heads(database, model, same)) if same and not model.single_label else None
+            )
+            is_new = [not (tag and back and tag.id in back.heads.tags) for tag in known]
+            rows = (model.row_from_words(library, *words, idle) for words in compress(wanted.items(), is_new))
+            starts = [row for row in rows if row is not None]
+            columns = _first_columns(database, model, starts) if starts else None
         with library.writing("model") as database:
             tags = [_write_tag(database, *parts) for parts in zip(known, wanted, wanted.values(), strict=True)]
+            if back:
+                write_columns(database, back)
             if columns:
-                _write_starts(database, model, tags, starts, columns)
+                _write_starts(database, model, list(compress(tags, is_new)), starts, columns)
     return tags
 
 
@@ -79,8 +95,10 @@ def describe_tag(library: Library, tag: int, description: str) -> None:
     """The tag starts again from these words. Its answers stay, to learn from again."""
     with library.alone("learning"):
         with library.reading() as database:
-            model, name = Model.read(database), tag_by_id(database, tag).name
-            _checked(name, description)
+            model, kept = Model.read(database), tag_by_id(database, tag)
+            if clean(description) == kept.description:
+                return
+            name = _checked(kept.name, description)
             if model.single_label or not words_of(model.backbone):
                 raise RefusalError("This library's model does not go by descriptions.")
             starts = [model.row_from_words(library, name, clean(description))]
@@ -100,16 +118,17 @@ def rename_tag(library: Library, tag: int, name: str) -> None:
                 raise RefusalError(f"There is a tag called {other.name} already. Merge this one into it instead.")
             database.execute("UPDATE tags SET name = name || ' (removed)' WHERE id = ? AND name = ?", [other.id, name])
         database.execute("UPDATE tags SET name = ? WHERE id = ?", [name, tag])
-        database.execute("REPLACE INTO names VALUES (?, ?)", [fold(name), tag])
+        database.execute("REPLACE INTO names (key, tag) VALUES (?, ?)", [fold(name), tag])
 
 
 def set_state(library: Library, tag: int, state: str) -> None:
-    """A removed tag's answers are kept, so adding it again loses nothing."""
+    """A removed tag's answers and head are kept, so adding it again loses nothing."""
     with library.alone("learning"), library.writing("model") as database:
         tag_by_id(database, tag)
         if state == "removed":
             _refuse_for_class(database, tag, "removed")
-            _retire(database, tag)
+            for table in ("tagged", "columns"):
+                database.execute(f"DELETE FROM {table} WHERE tag = ?", [tag])
         database.execute("UPDATE tags SET state = ? WHERE id = ?", [state, tag])
 
 
@@ -124,7 +143,8 @@ def merge_tags(library: Library, tag: int, into: int) -> None:
             "ON CONFLICT DO UPDATE SET yes = yes OR excluded.yes",
             [into, tag],
         )
-        database.execute("UPDATE names SET tag = ? WHERE tag = ?", [into, tag])
+        database.execute("UPDATE names SET tag = ?, merged = 1 WHERE tag = ?", [into, tag])
+        database.execute("UPDATE tags SET own = 1 WHERE id = ?", [into])
         database.execute("DELETE FROM answers WHERE tag = ?", [tag])
         database.execute("DELETE FROM tags WHERE id = ?", [tag])
 
@@ -180,20 +200,16 @@ def _write_tag(database: sqlite3.Connection, removed: KeptTag | None, name: str,
     ((tag,),) = database.execute(
         "INSERT INTO tags (id, name, description, own) VALUES (?, ?, ?, 1) ON CONFLICT DO UPDATE "
         "SET name = excluded.name, description = excluded.description, own = 1, state = 'shown' RETURNING id",
-        [removed and removed.id, name, description],
+        [removed and removed.id, name, description or (removed.description if removed else "")],
     )
-    database.execute("REPLACE INTO names VALUES (?, ?)", [fold(name), tag])
+    database.execute("REPLACE INTO names (key, tag) VALUES (?, ?)", [fold(name), tag])
     return tag
 
 
 def _write_starts(database: sqlite3.Connection, model: Model, tags: list[int], starts: list, columns: Columns) -> None:
     for tag, start in zip(tags, starts, strict=True):
-        _retire(database, tag)
+        for table in ("heads", "spot_checks"):
+            database.execute(f"DELETE FROM {table} WHERE tag = ?", [tag])
+        database.execute("UPDATE tags SET shift = 0, learned_from = NULL, last_change = NULL WHERE id = ?", [tag])
         database.execute("INSERT INTO heads (tag, start) VALUES (?, ?)", [tag, start.tobytes()])
     write_columns(database, columns.under(Heads(tags, model.head_of(np.stack(starts)))))
-
-
-def _retire(database: sqlite3.Connection, tag: int) -> None:
-    for table in ("heads", "tagged", "columns", "spot_checks"):
-        database.execute(f"DELETE FROM {table} WHERE tag = ?", [tag])
-    database.execute("UPDATE tags SET shift = 0, learned_from = NULL, last_change = NULL WHERE id = ?", [tag])

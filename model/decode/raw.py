@@ -7,6 +7,7 @@ import rawpy
 from PIL import Image, UnidentifiedImageError
 from PIL.ExifTags import Base as TiffTag
 
+from tagwell.model.decode.containers import TIFF_STARTS, boxes_are_whole, strips_are_whole
 from tagwell.model.decode.standard import short_side
 
 # ORF (three kinds), RW2, RAF, MRW and CRW. LibRaw also guesses at files with no header, so it is not asked.
@@ -22,7 +23,7 @@ def has_own_signature(start: bytes) -> bool:
 def is_raw(file: IO[bytes], start: bytes) -> bool:
     if has_own_signature(start):
         return True
-    if not start.startswith((b"II*\0", b"MM\0*")):
+    if not start.startswith(TIFF_STARTS):
         return False
     # DNG, CR2, NEF, ARW, PEF and SRW are TIFF files. Their first picture is a preview, or one that Pillow cannot show.
     try:
@@ -44,12 +45,19 @@ def measure(file: IO[bytes]) -> tuple[int, int]:
 def read(file: IO[bytes], size: int) -> Image.Image:
     """The camera's own preview, which is what viewers show, or else the sensor's data at half size."""
     with _open(file) as raw:
-        raw.unpack()  # a cut-off file fails here, though its preview may be whole
         if preview := _preview(raw, short_side(size)):
+            if not _is_known_whole(file):
+                raw.unpack()  # a cut-off file fails here
             return preview.rotate(DEGREES_OF_FLIP.get(raw.sizes.flip, 0), expand=True)
         # Automatic brightness would turn a black photo into coloured noise.
         pixels = raw.postprocess(half_size=True, use_camera_wb=True, no_auto_bright=True)
         return Image.fromarray(pixels.squeeze()).convert("RGB")
+
+
+def _is_known_whole(file: IO[bytes]) -> bool:
+    file.seek(0)
+    start = file.read(8)
+    return strips_are_whole(file) if start.startswith(TIFF_STARTS) else start[4:] == b"ftyp" and boxes_are_whole(file)
 
 
 def _preview(raw: rawpy.RawPy, side: int) -> Image.Image | None:

@@ -3,24 +3,26 @@
 import functools
 import io
 import math
-import os
 import struct
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from typing import IO
+from typing import IO, cast
 
 import pillow_heif
 from PIL import ExifTags, Image
 from PIL.JpegImagePlugin import JpegImageFile
+from PIL.MpoImagePlugin import MpoImageFile
 
 from tagwell.model.decode.colour import to_8_bit, to_srgb
+from tagwell.model.decode.containers import boxes_are_whole
 
 # Left to itself, Pillow also opens formats such as EPS, for which it runs another program. JPEG covers MPO.
 FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF")
 
 USUAL_SIZE = 224  # the side of the square that a network sees
 LONG_SIDE = 4096
+MP_ENTRIES = 0xB002
 
 # What the codec holds for each pixel, beside Pillow's copy of the picture.
 CODEC_BYTES = {"WEBP": 12, "AVIF": 8, "HEIF": 5, "TIFF": 4}
@@ -80,12 +82,13 @@ def measure(file: IO[bytes], size: int) -> tuple[int, int]:
 def read(file: IO[bytes], size: int) -> Image.Image:
     """The first frame, upright and in sRGB, no larger than it needs to be."""
     with Image.open(file, formats=FORMATS) as image:
-        if image.format == "HEIF":
-            _require_whole_boxes(file)
+        if image.format == "HEIF" and not boxes_are_whole(file):
+            raise EOFError
         side = size if image.format == "HEIF" else short_side(size)  # a HEIC file's own thumbnail is already smooth
         image.draft(None, (side, side))
-        image.load()
-        picture = to_srgb(shrink(to_8_bit(image), size), image.info.get("icc_profile"))
+        if not (pixels := _large_preview(file, side) if image.format == "MPO" else None):
+            image.load()
+        picture = to_srgb(shrink(to_8_bit(pixels or image), size), image.info.get("icc_profile"))
         turn = UPRIGHT.get(_orientation(image))
     picture.info = {}
     return picture if turn is None else picture.transpose(turn)
@@ -107,14 +110,17 @@ def _orientation(image: Image.Image) -> int:
         return 1  # broken metadata does not spoil the picture
 
 
-def _require_whole_boxes(file: IO[bytes]) -> None:
-    """A cut-off HEIC file may still have its thumbnail, so its picture data is checked against its length."""
-    length, position = file.seek(0, os.SEEK_END), 0
-    for _ in range(16):  # the data is among the first few boxes, and phones append what they like after it
-        file.seek(position)
-        size, kind, long_size = struct.unpack(">I4sQ", file.read(16).ljust(16, b"\0"))
-        position += long_size if size == 1 else size
-        if kind == b"mdat":
-            if position > length:
-                raise EOFError
-            return
+def _large_preview(file: IO[bytes], side: int) -> Image.Image | None:
+    """Many cameras append one to each JPEG. It follows the picture, so where it is whole, that is too."""
+    image = cast(MpoImageFile, Image.open(file, formats=["JPEG"]))
+    width, height = image.size
+    for frame, entry in enumerate(image.mpinfo[MP_ENTRIES] if image.mpinfo else []):
+        if frame and entry["Attribute"]["MPType"].startswith("Large Thumbnail"):
+            with suppress(OSError, ValueError, SyntaxError):
+                image.seek(frame)
+                # One of another shape is padded or cropped, or is from before an edit.
+                is_same_shape = math.isclose(image.width / image.height, width / height, rel_tol=0.01)
+                if is_same_shape and side <= min(image.size) <= min(width, height) / 2:
+                    image.draft(None, (side, side))
+                    return image.copy()
+    return None

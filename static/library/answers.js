@@ -12,15 +12,15 @@ export const events = new EventTarget();
 export async function answer(tag, kind, ids) {
   const slow = setTimeout(() => tell(`Adding ${tag}…`, { stays: true }), 700);
   const { undo } = await save({ tag, [kind]: ids }).finally(() => clearTimeout(slow));
-  const said = { yes: tag, no: `not ${tag}`, clear: `no answer for ${tag}` }[kind];
-  tell(`${counted(ids.length, "photo")}: ${said}`, { undo: () => save(undo).then(() => tell("Undone")) });
+  const said = { yes: undo.tag, no: `not ${undo.tag}`, clear: `no answer for ${undo.tag}` }[kind];
+  tell(`${counted(ids.length, "photo")}: ${said}${undo.remove && kind === "yes" ? ", which is a new tag" : ""}`, { undo: () => save(undo).then(() => tell("Undone")) });
 }
 
 async function save(answers) {
   const saved = await api("POST", "answers", answers);
   const ids = ["yes", "no", "clear"].flatMap((kind) => answers[kind] ?? []);
   events.dispatchEvent(new CustomEvent("answered", { detail: ids }));
-  toLearn.add(answers.tag);
+  toLearn[answers.remove ? "delete" : "add"](saved.undo.tag);
   clearTimeout(timer);
   timer = setTimeout(telling(learn), PAUSE);
   return saved;

@@ -40,7 +40,7 @@ async function restore() {
 
 async function search(asked) {
   const mine = (result = { asked, photos: [], ids: new Set(), next: null });
-  const slow = setTimeout(() => ($("#total").textContent = "Searching… The first search by words takes a while."), 1500);
+  const slow = setTimeout(() => mine === result && ($("#total").textContent = "Searching… The first search by words takes a while."), 1500);
   const page = await api("GET", `photos?${new URLSearchParams(asked)}`).catch((error) => ({ error, total: 0, photos: [], counts: [], tags: [], next: null }));
   clearTimeout(slow);
   if (mine !== result) return;
@@ -86,7 +86,7 @@ function add({ photos, next }) {
 
 async function loadMore() {
   const [mine, offset] = [result, result?.next];
-  if (!offset) return;
+  if (!Number.isInteger(offset)) return;
   mine.next = null;
   const page = await api("GET", `photos?${new URLSearchParams({ ...mine.asked, offset })}`).catch((error) => {
     mine.next = offset;
@@ -152,6 +152,8 @@ viewer.addEventListener("close", () => {
   history.replaceState(null, "", address(inAddress()));
   tileOf(result.opened)?.querySelector(".open").focus();
 });
+// Both shift the result, so the next page starts from the top again, and passes over what is shown.
+for (const kind of ["answered", "learned"]) events.addEventListener(kind, () => result?.next && (result.next = 0));
 events.addEventListener("answered", telling(async ({ detail }) => {
   if (detail.length > 20) return search(result.asked);
   for (const photo of result.photos.filter(({ id }) => detail.includes(id))) {

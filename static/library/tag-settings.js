@@ -41,7 +41,12 @@ export function wireSettings(show) {
   strictness.ontoggle = slider.oninput = showBorder;
   $("form", strictness).onsubmit = telling(() => change({ threshold: threshold() }, "Saved"));
   for (const form of edit.querySelectorAll("[data-field]")) {
-    form.onsubmit = telling(() => change({ [form.dataset.field]: $("input", form).value }, "Saved"));
+    form.onsubmit = telling(async () => {
+      const [field, value] = [form.dataset.field, $("input", form).value];
+      if (value === tag[field]) return;
+      if (field === "description" && !confirm(`${tag.name} starts again from these words, and from your answers.`)) return;
+      await change({ [field]: value }, "Saved");
+    });
   }
   $(".hide", edit).onclick = telling(() => change({ hidden: !tag.hidden }, tag.hidden ? "It shows again" : "Hidden from searches and exports"));
   $(".merge", edit).onsubmit = telling(async ({ target }) => {

@@ -1,5 +1,6 @@
 // The teach page: a dozen questions about one tag, round after round. The address holds the tag.
 
+import { events } from "./answers.js";
 import { $, api, counted, element, fileName, fromTemplate, loadTags, moveByArrows, pictureOf, searchFor, tell, telling } from "./common.js";
 import { pictures, showSettings, wireSettings } from "./tag-settings.js";
 import { view } from "./viewer.js";
@@ -10,15 +11,21 @@ const addressOf = ({ name }) => `/teach?${new URLSearchParams({ tag: name })}`;
 let tags = [];
 let tag = null;
 let turn = 0;
+const skipped = new Set();
 
 async function show({ name = new URLSearchParams(location.search).get("tag"), onlyChecks = false } = {}) {
   const mine = ++turn;
   round.inert = true;
   tags = await loadTags();
   if (mine !== turn) return;
+  const last = tag;
   const isLike = (one) => !one.name.localeCompare(name, "en", { sensitivity: "base" });
   tag = name ? (tags.find((one) => one.name === name) ?? tags.find(isLike)) : tags[0];
   if (!tag) offerToAdd(name);
+  if (tag?.id !== last?.id) {
+    dozen.replaceChildren();
+    skipped.clear();
+  }
   $("#empty").hidden = Boolean(tag);
   $("#lesson").hidden = !tag;
   listTags();
@@ -26,7 +33,7 @@ async function show({ name = new URLSearchParams(location.search).get("tag"), on
   history.replaceState(null, "", addressOf(tag));
   showStanding();
   showSettings(tag);
-  const { photos } = await api("POST", `tags/${tag.id}/questions`, { only_checks: onlyChecks });
+  const { photos } = await api("POST", `tags/${tag.id}/questions`, { only_checks: onlyChecks, skipped: [...skipped] });
   if (mine === turn) showQuestions(photos, onlyChecks);
 }
 
@@ -59,7 +66,7 @@ function showStanding() {
 
   const { checks, right, low, high } = tag.sureness;
   $("#sureness").textContent = low === null
-    ? `It cannot tell yet. That takes 8 spot checks, and it has ${checks}. Each round holds two, drawn by chance from the photos that it tags.`
+    ? `It cannot tell yet. That takes 8 spot checks, and it has ${checks}. A round holds up to two, drawn by chance from the photos that it tags.`
     : `Probably ${Math.round(100 * low)} to ${Math.round(100 * high)}% of the photos that it tags by itself are right: ${right} of ${checks} spot checks were. This does not count photos that it misses.`;
 }
 
@@ -97,22 +104,29 @@ function count() {
   $("#save").textContent = `Save ${yes.length} yes and ${no.length} no`;
 }
 
-async function teach(answers) {
+async function teach(answers, isUndoing = false) {
   round.inert = true;
-  try {
-    const { undo } = await api("POST", "answers", answers);
-    await api("POST", "learn", { tags: [answers.tag] });
-    await show();
-    return undo;
-  } finally {
+  const { undo } = await api("POST", "answers", answers).catch((error) => {
     round.inert = false;
-  }
+    throw error;
+  });
+  tell(isUndoing ? "Undone" : "Saved", { undo: !isUndoing && (() => teach(undo, true)) });
+  await api("POST", "learn", { tags: [answers.tag] }).finally(show);
 }
 
-round.onsubmit = telling(async () => {
-  const undo = await teach({ tag: tag.name, ...marked() });
-  tell("Saved, and learned from", { undo: () => teach(undo).then(() => tell("Undone")) });
+round.onsubmit = telling(() => {
+  for (const tile of dozen.querySelectorAll(".skipped")) skipped.add(tile.dataset.id);
+  return teach({ tag: tag.name, ...marked() });
 });
+// An answer that is given in the large view must not be undone by the mark beneath it.
+events.addEventListener("answered", telling(async ({ detail }) => {
+  for (const tile of [...dozen.children].filter(({ dataset }) => detail.includes(dataset.id))) {
+    const photo = await api("GET", `photos/${tile.dataset.id}`);
+    if (photo.tags.some(({ name, source }) => name === tag.name && source === "answer")) $("input", tile).checked = true;
+    else if (photo.rejected.includes(tag.name)) $("input", tile).checked = false;
+    count();
+  }
+}));
 dozen.onchange = ({ target }) => {
   const tile = target.closest("li");
   tile.classList.remove("skipped");

@@ -45,6 +45,10 @@ function showTags(photo) {
 const spelling = (name) => (/^(?!(or|and|not)$)\p{L}+$/iu.test(name) ? name : `tag:"${name.replace(/["“”„\\]/g, "\\$&")}"`);
 
 $(".large", viewer).onload = ({ target }) => (target.hidden = false);
+$(".large", viewer).onerror = ({ target }) => {
+  const failed = target.src; // the server may still be busy with the photos that were leafed past
+  if (!failed.includes("?")) setTimeout(() => target.src === failed && (target.src = `${failed}?again`), 1000);
+};
 $(".previous", viewer).onclick = () => go(-1);
 $(".next", viewer).onclick = () => go(1);
 $(".add-tag", viewer).onsubmit = telling(async ({ target }) => {

@@ -83,6 +83,20 @@ def test_a_wrong_request_gets_a_message_and_changes_nothing(client, shelf, metho
     assert (response.status_code, bool(response.json["message"]), shelf.dump()) == (status, True, before)
 
 
+@pytest.mark.parametrize(
+    ("body", "kind", "status"), [("[" * 100_000, "application/json", 400), ("{}", "text/plain", 415)]
+)
+def test_a_body_that_is_not_json_is_refused(client, body, kind, status):
+    assert client.post("/api/learn", data=body, content_type=kind).status_code == status
+
+
+def test_undoing_a_new_tags_first_answer_removes_the_tag(client):
+    undo = client.post("/api/answers", json={"tag": "Oma: a lady", "yes": [first(client, "red")["id"]]}).json["undo"]
+    assert first(client, "oma")["tags"][0]["name"] == "Oma"
+    client.post("/api/answers", json=undo)
+    assert client.get("/api/photos?q=oma").status_code == 400
+
+
 def test_a_library_is_private(make_app):
     client = make_app(cors_origins="*").test_client()
     for request in [
@@ -144,6 +158,25 @@ def test_a_browser_searches_opens_a_photo_answers_and_downloads_an_album(page, a
         archive = zipfile.ZipFile(download.value.path())
         assert len(archive.namelist()) == count
         assert archive.read("_img src=x onerror=alert(1)_ _a_.jpg") == (shelf.photos / ODD_FILE).read_bytes()
+
+
+def test_a_yes_in_the_large_view_is_not_undone_by_the_round_and_a_skipped_photo_does_not_come_back(
+    page, address, shelf
+):
+    page.goto(f"{address}/teach?tag=red")
+    expect(page.get_by_label("red.jpg")).to_be_focused()
+    page.keyboard.press("v")
+    page.get_by_role("button", name="Is Red").click()
+    expect(page.get_by_role("checkbox", name="red.jpg")).to_be_checked()
+    page.keyboard.press("Escape")
+    page.get_by_role("checkbox", name="blue.jpg").press("s")
+    page.get_by_role("button", name="Save 1 yes and 1 no").click()
+    expect(page.locator("#how")).to_have_text("There is no photo to ask about.")
+    assert [(photo.tags[0].source, photo.rejected) for photo in shelf.search()] == [
+        ("model", ["Red"]),
+        ("model", []),
+        ("answer", []),
+    ]
 
 
 def test_the_grid_loads_as_it_scrolls_and_a_slip_offers_its_mend(page, address, shelf):

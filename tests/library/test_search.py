@@ -13,7 +13,7 @@ from pictures import BLUE, GREEN, RED
 from processes import run
 from shelves import GREY, YELLOW, Shelf, bag, sidecar
 
-ODD = ['=a "b" <c> (d), \\e', "Black and white", "Or", "-minus", "year:2018", "T-shirt", "Rose", "Rosé wine"]
+ODD = ['=a "b" <c> (d), \\e', "Black and white", "Or", "-minus", "16:9", "T-shirt", "Rose", "Rosé wine"]
 
 
 @pytest.fixture(scope="module")

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tagwell.library.adopt import adopt
 from tagwell.library.find.photos import describe
 from tagwell.library.teach import tags
 from tagwell.library.teach.answers import answer
@@ -128,7 +129,7 @@ def test_renaming_merging_hiding_and_removing_keep_answers_and_outlast_a_new_mod
     red, green, blue = (tags.require_tag(shades, name) for name in ("red", "green", "blue"))
     shades.answer("Green", True, "60.png")
     shades.answer("Blue", True, "63.png")
-    reds = levels(shades, "red")
+    reds, blues = levels(shades, "red"), levels(shades, "blue")
     tags.rename_tag(shades, red, "Rouge")
     with pytest.raises(RefusalError, match="Merge"):
         tags.rename_tag(shades, red, "GREEN")
@@ -142,8 +143,37 @@ def test_renaming_merging_hiding_and_removing_keep_answers_and_outlast_a_new_mod
     tags.set_state(shades, blue, "removed")
     with pytest.raises(TagwellError):
         shades.find("blue")
-    shades.answer("blue", True, "66.png")
-    assert levels(shades, "blue") == [63, 66]
+    shades.answer("blue", True, "63.png")
+    assert levels(shades, "blue") == blues
+
+
+def test_a_tag_that_was_merged_into_and_renamed_keeps_its_own_head_under_a_new_model(shades):
+    red, green = (tags.require_tag(shades, name) for name in ("red", "green"))
+    greens = levels(shades, "green")
+    tags.merge_tags(shades, red, green)
+    tags.rename_tag(shades, green, "Leafy")
+    shades.tagger.head = replace(shades.tagger.head, descriptions=("another", "model", "now"))
+    shades.index()
+    assert levels(shades, "leafy") == greens
+
+
+def test_learning_while_photos_wait_for_a_new_backbone_is_done_again_afterwards(shades):
+    play_round(shades, "Red", lambda level: level > 190)
+    learn(shades.catalog)
+    taught = levels(shades, "red")
+    shades.tagger.encoder.space = "another"
+    adopt(shades, shades.tagger, None)
+    learn(shades.catalog)
+    shades.index()
+    assert levels(shades, "red") == taught
+
+
+def test_a_keyword_in_the_plural_is_that_tag_and_can_be_rejected(shelf):
+    shelf.add("a.jpg", BLUE, xmp=sidecar(bag("dc:subject", "Reds")).encode())
+    shelf.index()
+    assert [tag.name for tag in shelf.search()[0].tags] == ["Red", "Blue"]
+    shelf.answer("Reds", False, "a.jpg")
+    assert [tag.name for tag in shelf.search()[0].tags] == ["Blue"]
 
 
 def test_a_single_label_library_keeps_one_class_for_each_photo(shelf):

@@ -115,6 +115,27 @@ def test_a_colour_profile_is_applied():
     assert picture.getpixel((0, 0)) == pytest.approx((0, 255, 0), abs=3)
 
 
+@pytest.mark.parametrize(
+    ("size", "kind", "is_used"),
+    [
+        ((768, 512), 0x010002, True),
+        ((768, 512), 0x020002, False),
+        ((768, 432), 0x010002, False),
+        ((384, 256), 0x010001, False),
+    ],
+    ids=["a large preview", "the other eye", "another shape", "too small"],
+)
+def test_a_jpeg_is_read_from_its_preview_only_where_that_can_stand_for_it(size, kind, is_used):
+    exif = Image.Exif()
+    exif[0x0112] = 3
+    pair = saved(quarters((1536, 1024)), "MPO", exif=exif, save_all=True, append_images=[ImageOps.flip(quarters(size))])
+    entry = Image.open(io.BytesIO(pair)).mpinfo[0xB002][1]
+    place = struct.pack("<LL", entry["Size"], entry["DataOffset"])
+    data = pair.replace(bytes(4) + place, struct.pack("<L", kind) + place)
+    assert corners(decode(data)) == pytest.approx(UPRIGHT[[1, 0, 3, 2] if is_used else [3, 2, 1, 0]], abs=8)
+    assert corners(decode(data[:-2000])) == pytest.approx(UPRIGHT[[3, 2, 1, 0]], abs=8)
+
+
 def test_raw_is_developed_and_turned_upright():
     assert corners(decode(dng())) == pytest.approx(UPRIGHT, abs=45)
     assert corners(decode(dng(orientation=6))) == pytest.approx(UPRIGHT[[2, 0, 3, 1]], abs=45)

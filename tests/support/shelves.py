@@ -62,7 +62,7 @@ class Shelf(Library):
         return [photo.file.path.relative_to(self.photos).as_posix() for photo in self.search(query, **options)]
 
     def answer(self, tag, yes, *names):
-        return answers.answer(self, tag, {content_hash(self.photos / name): yes for name in names})
+        return answers.answer(self, tag, {content_hash(self.photos / name): yes for name in names}).before
 
     def dump(self):
         """All but the counts of changes."""
