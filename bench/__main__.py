@@ -9,7 +9,7 @@ import click
 
 from bench.accuracy import compare_accuracy
 from bench.memory import compare_memory
-from bench.speed import camera_sized
+from bench.photos import camera_sized
 from tagwell.model import Settings
 from tagwell.train.data.read import read_dataset
 

@@ -16,8 +16,8 @@ from urllib.request import urlopen
 
 import click
 
+from bench.photos import camera_sized
 from bench.servers import peak_megabytes, slow_gallery
-from bench.speed import camera_sized
 from tagwell.model.folders import find_photos
 
 ROOT = Path(__file__).parent.parent

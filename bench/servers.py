@@ -25,7 +25,9 @@ def tagwell_server(*options: str) -> Iterator[tuple[str, int]]:
     with subprocess.Popen([*TAGWELL, "serve", "--port", "0", *options], stderr=subprocess.PIPE, text=True) as server:
         try:
             assert server.stderr
-            yield next(line for line in server.stderr if "http://" in line).split()[-1], server.pid
+            address = next(line for line in server.stderr if "http://" in line).split()[-1]
+            threading.Thread(target=sys.stderr.writelines, args=[server.stderr], daemon=True).start()
+            yield address, server.pid
         finally:
             server.terminate()
 

@@ -14,9 +14,9 @@ from typing import Any
 import click
 import numpy as np
 import urllib3
-from PIL import Image
 
 from bench.peers import TunedPipeline
+from bench.photos import camera_sized
 from bench.plain import PlainRecipe
 from bench.servers import TAGWELL, peer_server, tagwell_server
 from tagwell.model import Settings, Tagger
@@ -25,16 +25,6 @@ from tagwell.model.encoding import to_pixels
 ROUNDS = 3
 VECTOR_FEATURES = ("avx2", "avx512f", "avx_vnni", "avx512_vnni", "avx512_bf16", "amx_int8", "asimddp")
 LARGE = "12 MP JPEGs"
-
-
-def camera_sized(photos: list[Path], folder: Path) -> list[Path]:
-    """12 MP JPEGs made from small photos. Grain brings them to a camera's 3 to 4 MB, which decides decoding time."""
-    grain = np.random.default_rng(0).normal(0, 6, (3000, 4000, 1)).astype(np.int16)
-    paths = [folder / f"large-{index}.jpg" for index in range(len(photos))]
-    for photo, path in zip(photos, paths, strict=True):
-        pixels = np.asarray(Image.open(photo).convert("RGB").resize((4000, 3000))) + grain
-        Image.fromarray(pixels.clip(0, 255).astype(np.uint8)).save(path, quality=90)
-    return paths
 
 
 def seconds(work: Callable[..., object], *arguments: Any) -> float:

@@ -132,10 +132,8 @@ def opensearch(url: str | None, index: str, output: Path | None) -> None:
         if url:
             photos = track(result, len(result.numbers), "Loading")
             outcome = opensearch.load(photos, url, index, result.view.library.settings)
-            for failure in outcome.failures:
-                log.warning("%s", failure)
             say(f"Loaded {counted(outcome.loaded, 'photo')} into {index}, and removed {outcome.removed:,}.")
-            sys.exit(1 if outcome.failures else 0)
+            sys.exit(1 if outcome.failed else 0)
 
 
 @contextmanager

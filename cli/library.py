@@ -1,6 +1,7 @@
 """`tagwell index` and `tagwell search`."""
 
 import logging
+import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,7 +25,7 @@ log = logging.getLogger(__name__)
 @click.option("--built-in", is_flag=True, help="Go back to the built-in tagger.")
 @click.option("--download", is_flag=True, help="Also read photos that are only in the cloud, which downloads them.")
 @click.option("--problems", is_flag=True, help="Only list the files that could not be read, and why.")
-@click.option("--forget", is_flag=True, help="Take each FOLDER out, and drop what is kept of deleted photos.")
+@click.option("--forget", is_flag=True, help="Take each FOLDER out. With none, drop what is kept of deleted photos.")
 @click.option("--rebuild", is_flag=True, help="Set a damaged library aside and index anew. Tags and answers stay.")
 @options.device
 @options.cluster
@@ -43,20 +44,23 @@ def index(
 
     With no FOLDER, it goes through all that the library has. No photo is changed.
     """
+    if problems + forget + rebuild > 1 or (rebuild and folders):
+        raise click.UsageError("--problems, --forget and --rebuild each go alone, and --rebuild takes no FOLDER.")
     if model and built_in:
         raise click.UsageError("Give either --model or --built-in.")
-    from tagwell.library import Library, backup
+    from tagwell.library import Library
     from tagwell.library.adopt import load_tagger
     from tagwell.library.index import indexer, roots
+    from tagwell.library.store import set_aside
     from tagwell.model import Settings
 
     creates = any(folder.is_dir() for folder in folders) and not forget
     settings = Settings.read(model=model, device=device)
     if folders and not creates and not (settings.home / "library").exists():
         raise click.BadParameter(f"There is no folder {folders[0]}.")
-    if rebuild and (path := settings.home / "library" / "library.sqlite").exists():
-        say(f"The old file is now {backup.set_aside(path)}. Delete it when all is well.")
-    with Library(settings, create=creates or rebuild) as library:
+    if rebuild:
+        say(f"The old file is now {set_aside(settings)}. Delete it when all is well.")
+    with Library(settings, create=creates) as library:
         if problems:
             with library.reading() as database:
                 for path, problem in roots.problems(database):
@@ -103,12 +107,21 @@ def searching(query: str, sort: Any, limit: int | None, like: str | None = None)
     from tagwell.library import Library
     from tagwell.library.adopt import own_tagger
     from tagwell.library.find.catalog import Catalog
-    from tagwell.library.find.search import search
+    from tagwell.library.find.search import BEST_RANKED, search
     from tagwell.model import PhotoError, Settings, TagwellError
+    from tagwell.model.errors import QueryError
 
     with Library(Settings.read()) as library:
         try:
             features = own_tagger(library).look_at(like)[1] if like else None
         except PhotoError as error:
             raise TagwellError(f"{like}: {error}") from error
-        yield search(Catalog(library).view(), query, sort, limit, features)
+        try:
+            result = search(Catalog(library).view(), query, sort, limit, features)
+        except QueryError as error:
+            if "in quotes" in str(error) and error.suggestions:  # which the user may have typed, and the shell taken
+                raise TagwellError(f"{error} In a shell, that is: {shlex.quote(error.suggestions[-1])}") from error
+            raise
+        if result.is_ranked and not limit and len(result.numbers) == BEST_RANKED:
+            say(f"These are the best {BEST_RANKED}. For more or fewer, give --limit.")
+        yield result

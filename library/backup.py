@@ -3,8 +3,8 @@
 import json
 import os
 import sqlite3
-import time
 from pathlib import Path
+from typing import Any
 
 from tagwell.library.schema import TO_RELEARN
 from tagwell.model.errors import StorageError
@@ -37,10 +37,7 @@ def restore_backup(database: sqlite3.Connection, folder: Path) -> None:
     """Into an empty library. Indexing then finds each answer's photo by its content."""
     if not (folder / NAME).exists():
         return
-    try:
-        kept = json.loads((folder / NAME).read_bytes())
-    except ValueError:
-        raise StorageError(f"{folder / NAME} is damaged. Restore it, or move it away to go on without it.") from None
+    kept = read_backup(folder)
     database.executemany("INSERT INTO roots VALUES (?)", [[os.fsencode(path)] for path in kept["folders"]])
     for about in kept["tags"]:
         tag = database.execute(
@@ -56,10 +53,8 @@ def restore_backup(database: sqlite3.Connection, folder: Path) -> None:
             database.execute("INSERT INTO answers SELECT id, ?, ? FROM photos WHERE hash = ?", [tag, yes, key])
 
 
-def set_aside(path: Path) -> Path:
-    """Move a library's file out of the way, with its log. The next one made there starts from the backup."""
-    aside = path.with_name(f"set-aside-{time.strftime('%Y%m%d-%H%M%S')}.sqlite")
-    for suffix in ("-wal", "-shm", ""):
-        if (part := Path(f"{path}{suffix}")).exists():
-            part.rename(f"{aside}{suffix}")
-    return aside
+def read_backup(folder: Path) -> dict[str, Any]:
+    try:
+        return json.loads((folder / NAME).read_bytes())
+    except ValueError:
+        raise StorageError(f"{folder / NAME} is damaged. Restore it, or move it away to go on without it.") from None

@@ -21,7 +21,7 @@ MIGRATIONS = [
     CREATE TABLE folders (id INTEGER PRIMARY KEY, path BLOB NOT NULL UNIQUE);
     CREATE TABLE files (
         folder INTEGER NOT NULL REFERENCES folders ON DELETE CASCADE, name BLOB NOT NULL, raw BLOB,
-        stamp TEXT NOT NULL, sidecars TEXT NOT NULL, gone INTEGER NOT NULL,
+        stamp TEXT NOT NULL, companions TEXT NOT NULL, gone INTEGER NOT NULL,
         photo INTEGER REFERENCES photos, problem TEXT, taken INTEGER, keywords TEXT NOT NULL,
         PRIMARY KEY (folder, name)
     ) WITHOUT ROWID;

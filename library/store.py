@@ -4,8 +4,10 @@ import json
 import logging
 import sqlite3
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 from filelock import FileLock, Timeout
@@ -131,6 +133,20 @@ class Library:
             "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA journal_size_limit = 8000000"
         )
         return database
+
+
+def set_aside(settings: Settings) -> Path:
+    """Move a library's file out of the way, with its log. The next one that is opened there starts from the backup."""
+    path = settings.home.absolute() / "library" / "library.sqlite"
+    if not path.with_name(backup.NAME).exists():
+        raise StorageError(f"There is no {backup.NAME} in {path.parent} to rebuild from.")
+    backup.read_backup(path.parent)
+    aside = path.with_name(f"set-aside-{time.strftime('%Y%m%d-%H%M%S')}.sqlite")
+    with FileLock(path.with_name("indexing.lock")):
+        for suffix in ("-wal", "-shm", ""):
+            if (part := Path(f"{path}{suffix}")).exists():
+                part.rename(f"{aside}{suffix}")
+    return aside
 
 
 def _trouble(error: sqlite3.DatabaseError) -> str:

@@ -23,7 +23,8 @@ NAMESPACES = {
     "xmp": "http://ns.adobe.com/xap/1.0/",
     "tagwell": "urn:tagwell:xmp:1.0/",
 }
-RECORD = "tagwell:Added"  # the keywords that an export put there
+ADDED = "tagwell:Added"  # the tags that an export put there
+COPIED = "tagwell:Copied"  # a person's keywords, which it copied from inside the photo
 DATES = ("exif:DateTimeOriginal", "photoshop:DateCreated", "xmp:CreateDate")
 TOOLKIT = "tagwell"  # marks a sidecar that an export began
 NEW_SIDECAR = (
@@ -47,8 +48,9 @@ class Field:
     def spelling(self, keyword: str) -> str:
         return keyword.replace(self.separator, self.stand_in) if self.separator else keyword
 
-    def keyword(self, text: str) -> str:
-        return clean(text.rpartition(self.separator)[2] if self.separator else text)
+    def keywords(self, text: str) -> list[str]:
+        """Each level of "Places|Italy|Rome" is one."""
+        return list(map(clean, text.split(self.separator) if self.separator else [text]))
 
 
 FIELDS = (
@@ -75,7 +77,7 @@ class Packet:
 
     @property
     def added(self) -> list[str]:
-        return [item.text for item in self._items(RECORD) if item.text]
+        return self._recorded(ADDED)
 
     @property
     def keywords(self) -> list[str]:
@@ -87,8 +89,9 @@ class Packet:
         for field in FIELDS:
             ours = {field.spelling(keyword) for keyword in self.added}
             for text in (item.text for item in self._items(field.name) if item.text and item.text not in ours):
-                if text not in internal and (keyword := field.keyword(text)) and keyword not in levels:
-                    found.setdefault(fold(keyword), keyword)
+                for keyword in field.keywords(text) if text not in internal else ():
+                    if keyword and keyword not in levels:
+                        found.setdefault(fold(keyword), keyword)
         return list(found.values())
 
     def dates(self, names: Iterable[str] = DATES) -> Iterator[str]:
@@ -96,21 +99,23 @@ class Packet:
         for name in map(_q, names):
             yield from (about.get(name) or about.findtext(name) or "" for about in self._descriptions)
 
-    def set_added(self, keywords: Iterable[str]) -> None:
-        """Make these our keywords. One that a person has given already stays theirs."""
+    def set_added(self, tags: Iterable[str], inside: Iterable[str] = ()) -> None:
+        """Make these tags ours. One that a person has given already stays theirs.
+
+        A sidecar's keywords hide those `inside` the photo from some programs, so the first tags bring them along.
+        """
+        tags = {tag for tag in map(clean, tags) if tag}
+        self._withdraw(ADDED, keeping=set(map(fold, self.keywords)))
+        if tags and not self.keywords:
+            self._add(COPIED, sorted(inside))
         theirs = set(map(fold, self.keywords))
-        wanted = sorted({keyword for keyword in map(clean, keywords) if keyword and fold(keyword) not in theirs})
-        self._withdraw()
-        if not wanted:
-            return
-        about = next((other.get(_q("rdf:about"), "") for other in self._descriptions), "")
-        prefixes = {prefix: NAMESPACES[prefix] for prefix in ("dc", "lr", "digiKam", "tagwell")}
-        ours = etree.SubElement(self._rdf, _q("rdf:Description"), {_q("rdf:about"): about}, prefixes)
-        for field in (*FIELDS, Field(RECORD, "rdf:Bag")):
-            container = self._container(field, ours)
-            for keyword in wanted:
-                etree.SubElement(container, _q("rdf:li")).text = field.spelling(keyword)
-        etree.indent(ours, " ", level=2)
+        self._add(ADDED, sorted(tag for tag in tags if fold(tag) not in theirs))
+
+    def undo(self) -> None:
+        self.set_added([])
+        copied = self._recorded(COPIED)
+        are_alone = {*map(fold, self.keywords)} <= {fold(f.spelling(word)) for word in copied for f in FIELDS}
+        self._withdraw(COPIED, keeping=set() if are_alone else set(map(fold, copied)))
 
     def to_bytes(self) -> bytes | None:
         """None where an export began the sidecar, and nothing is left in it."""
@@ -122,14 +127,30 @@ class Packet:
     def _descriptions(self) -> list[etree._Element]:
         return self._rdf.findall("*")
 
-    def _withdraw(self) -> None:
-        added = self.added
+    def _recorded(self, record: str) -> list[str]:
+        return [item.text for item in self._items(record) if item.text]
+
+    def _add(self, record: str, keywords: list[str]) -> None:
+        if not keywords:
+            return
+        about = next((other.get(_q("rdf:about"), "") for other in self._descriptions), "")
+        prefixes = {prefix: NAMESPACES[prefix] for prefix in ("dc", "lr", "digiKam", "tagwell")}
+        ours = etree.SubElement(self._rdf, _q("rdf:Description"), {_q("rdf:about"): about}, prefixes)
+        for field in (*FIELDS, Field(record, "rdf:Bag")):
+            container = self._container(field, ours)
+            for keyword in keywords:
+                etree.SubElement(container, _q("rdf:li")).text = field.spelling(keyword)
+        etree.indent(ours, " ", level=2)
+
+    def _withdraw(self, name: str, keeping: set[str]) -> None:
+        """`keeping` are folded keywords that a person has made their own."""
+        recorded = [keyword for keyword in self._recorded(name) if fold(keyword) not in keeping]
         for field in FIELDS:
-            for spelling in map(field.spelling, added):
+            for spelling in map(field.spelling, recorded):
                 # Ours is the last, should the same word stand twice.
                 for item in [item for item in self._items(field.name) if item.text == spelling][-1:]:
                     item.getparent().remove(item)
-        for record in self._rdf.findall(f"*/{RECORD}", NAMESPACES):
+        for record in self._rdf.findall(f"*/{name}", NAMESPACES):
             about = record.getparent()
             emptied = [one for field in FIELDS for one in about.findall(_q(field.name)) if not _has_content(one)]
             for element in (record, *emptied):

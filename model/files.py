@@ -53,4 +53,4 @@ def make_once(path: Path, write: Callable[[Path], None]) -> Path:
 
 
 def _draft_prefix(path: Path) -> str:
-    return f".{path.name}.draft-"
+    return f".{path.name[:48]}.draft-"  # a long name leaves no room for more

@@ -65,7 +65,7 @@ def walk(top: str, on_error: OnError = None) -> Iterator[tuple[str, list[os.DirE
                 on_error(error)
             continue
         yield folder, [entry for entry in entries if not _is_folder(entry)]
-        inner = [entry for entry in entries if _is_folder(entry) and _is_worth_entering(entry, folder)]
+        inner = [entry for entry in entries if _is_folder(entry) and _is_open(entry, folder, top)]
         waiting.extendleft(entry.path for entry in reversed(inner) if not entry.is_symlink())
         waiting.extend(entry.path for entry in inner if entry.is_symlink())
 
@@ -77,10 +77,16 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return False
 
 
-def _is_worth_entering(folder: os.DirEntry[str], parent: str) -> bool:
-    name = folder.name.lower()
-    if os.path.basename(os.path.normpath(parent)).lower().endswith(APPLE_LIBRARIES):
-        return name in APPLE_ORIGINALS
+def _is_open(folder: os.DirEntry[str], parent: str, top: str) -> bool:
+    if folder.is_symlink() and Path(os.path.realpath(top)).is_relative_to(os.path.realpath(folder)):
+        return False  # a loop, which would also lead to everything beside the folder that was given
     if os.name == "nt" and getattr(folder.stat(), "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN:
         return False
+    return is_worth_entering(folder.name, os.path.basename(os.path.normpath(parent)))
+
+
+def is_worth_entering(name: str, parent_name: str) -> bool:
+    name = name.lower()
+    if parent_name.lower().endswith(APPLE_LIBRARIES):
+        return name in APPLE_ORIGINALS
     return not (name.startswith(".") or name in SYSTEM_FOLDERS or name.endswith(PREVIEW_BUNDLES))

@@ -2,6 +2,7 @@
 
 import re
 
+from tagwell.app import create_app
 from tagwell.cli import main
 from tagwell.model import Settings
 
@@ -28,6 +29,25 @@ def test_every_command_and_option_is_in_the_manual():
         assert name in MANUAL
         for parameter in command.params:
             assert parameter.param_type_name == "argument" or any(option in MANUAL for option in parameter.opts)
+
+
+def test_the_api_page_has_exactly_the_routes(shelf):
+    app = create_app(shelf.settings, shelf.tagger, folder=shelf.photos)
+    routes = {rule.rule.replace("int:", "") for rule in app.url_map.iter_rules()}
+    pages = {"/", "/scrape", "/library", "/teach", "/api/sample.jpg", "/static/<path:filename>"}
+    assert set(re.findall(r"`(?:[A-Z]+ )?(/[^` ?]*)`", PAGES[ROOT / "docs" / "api.md"])) == routes - pages
+
+
+def test_every_command_that_the_manual_shows_has_those_options():
+    known = dict(commands(main, "tagwell"))
+    lines = re.findall(
+        r"^tagwell .*|(?<=`)tagwell [a-z][^`]*(?=`)", "\n".join(re.findall("```sh.*?```|`.*?`", MANUAL, re.S)), re.M
+    )
+    assert len(lines) > 50
+    for line in lines:
+        name = max((name for name in known if f"{line} ".startswith(f"{name} ")), key=len)
+        options = {"--help", *(word for one in known[name].params for word in [*one.opts, *one.secondary_opts])}
+        assert set(re.findall(r"(?<= )--[a-z-]+", line.partition("#")[0])) <= options, line
 
 
 def test_links_between_pages_lead_somewhere():

@@ -1,12 +1,14 @@
 """Loading a library into Elasticsearch or OpenSearch. It uses only what the two have in common."""
 
+import hashlib
 import itertools
 import json
 import logging
+import os
 import re
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import IO, Any
 from urllib.parse import unquote
 
@@ -57,7 +59,7 @@ class Action:
 class Outcome:
     loaded: int = 0
     removed: int = 0
-    failures: list[str] = field(default_factory=list)
+    failed: int = 0
 
 
 def write_bulk_file(file: IO[str], photos: Iterable[Photo], index: str) -> None:
@@ -65,8 +67,15 @@ def write_bulk_file(file: IO[str], photos: Iterable[Photo], index: str) -> None:
 
 
 def load(photos: Iterable[Photo], url: str, index: str, settings: Settings) -> Outcome:
-    """Afterwards the index holds these photos and no others."""
-    server, outcome, present = _Server(url, _checked(index), settings), Outcome(), set()
+    """Afterwards the index holds these photos and no others. Each that fails is logged."""
+    try:
+        return _load(photos, _Server(url, _checked(index), settings), index)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise TagwellError("That address does not answer as a search server does.") from error
+
+
+def _load(photos: Iterable[Photo], server: "_Server", index: str) -> Outcome:
+    outcome, present = Outcome(), set()
 
     def noted() -> Iterator[Action]:
         for photo in photos:
@@ -74,10 +83,11 @@ def load(photos: Iterable[Photo], url: str, index: str, settings: Settings) -> O
             yield _action(photo)
 
     server.claim_index()
-    outcome.loaded = server.bulk(noted(), outcome.failures)
+    outcome.loaded = server.bulk(noted())
     server.ask("POST", f"/{index}/_refresh")
     gone = [Action(key, f"the removal of {key}") for key in server.ids() if key not in present]
-    outcome.removed = server.bulk(gone, outcome.failures)
+    outcome.removed = server.bulk(gone)
+    outcome.failed = len(present) + len(gone) - outcome.loaded - outcome.removed
     server.ask("POST", f"/{index}/_refresh")
     return outcome
 
@@ -106,8 +116,11 @@ class _Server:
         self._url, self._index = parts._replace(auth=None).url.rstrip("/"), index
         login = unquote(parts.auth) if parts.auth else settings.opensearch_login
         self._headers = urllib3.make_headers(basic_auth=login, basic_auth_encoding="utf-8")
-        if settings.opensearch_api_key:
-            self._headers["authorization"] = f"ApiKey {settings.opensearch_api_key.strip()}"
+        if key := "".join((settings.opensearch_api_key or "").split()):  # `base64` wraps its lines
+            if not re.fullmatch(r"[\w+/=-]+", key, re.ASCII):
+                raise TagwellError("TAGWELL_OPENSEARCH_API_KEY must be the key's encoded form, with no quotes.")
+            self._headers["authorization"] = f"ApiKey {key}"
+        self._library = hashlib.sha256(os.fsencode(settings.home.resolve())).hexdigest()[:16]
         timeout = urllib3.Timeout(connect=10, read=120)
         self._pool = urllib3.PoolManager(retries=False, timeout=timeout, ssl_context=tls_context(settings.ca_bundle))
 
@@ -116,10 +129,18 @@ class _Server:
         existing = self.ask("GET", f"/{self._index}/_mapping", or_missing=True)
         if not existing:
             self.ask("PUT", f"/{self._index}", json.dumps(INDEX))
-        elif any(about["mappings"].get("_meta", {}).get("made_by") != "tagwell" for about in existing.values()):
-            raise TagwellError(f'The index "{self._index}" was not made by tagwell. Give another with --index.')
+        for about in (existing or {}).values():
+            if (meta := about["mappings"].get("_meta", {})).get("made_by") != "tagwell":
+                raise TagwellError(f'The index "{self._index}" was not made by tagwell. Give another with --index.')
+            if meta.get("library", self._library) != self._library:
+                raise TagwellError(
+                    f'The index "{self._index}" is another library\'s. Delete it, or give another --index.'
+                )
+        self.ask(
+            "PUT", f"/{self._index}/_mapping", json.dumps({"_meta": {"made_by": "tagwell", "library": self._library}})
+        )
 
-    def bulk(self, actions: Iterable[Action], failures: list[str]) -> int:
+    def bulk(self, actions: Iterable[Action]) -> int:
         """Gives the count of those that succeeded. The server answers 200 even where some did not."""
         succeeded, remaining = 0, iter(actions)
         while batch := list(itertools.islice(remaining, BATCH)):
@@ -133,7 +154,7 @@ class _Server:
                     elif result["status"] == 429 and wait is not None:
                         again.append(action)
                     else:
-                        failures.append(f"{action.label}: {_reason(result)}")
+                        log.warning("%s: %s", action.label, _reason(result))
                 if not (batch := again) or wait is None:
                     break
                 _wait(wait)

@@ -1,17 +1,17 @@
 """Writing a library's tags into XMP sidecars, and taking them out again. No photo is touched."""
 
-import errno
 import functools
 import os
 import shutil
 import stat
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from tagwell.library.find.photos import File, Photo
 from tagwell.library.index import metadata
-from tagwell.library.index.scan import photos_among, sidecar_names
+from tagwell.library.index.scan import Found, photos_among
 from tagwell.library.xmp import Packet, XmpError
 from tagwell.model.files import written_whole
 from tagwell.model.folders import APPLE_LIBRARIES
@@ -29,57 +29,66 @@ def export_sidecars(
     photos: Iterable[Photo], *, undo: bool = False, dry_run: bool = False, lightroom: bool = False
 ) -> Iterator[Change]:
     """Yields the sidecars that change, and those that cannot. Every sidecar that a photo has is brought up to date."""
-    sidecars_in = functools.cache(_sidecars_in)  # listed once, before any of a folder's is written
+    listing = functools.cache(_photos_in)  # made once, before any of a folder's sidecars is written
     for photo in photos:
         for file in photo.files:
             try:
-                if (found := sidecars_in(file.path.parent).get(file.path.name)) is None:
-                    raise FileNotFoundError(errno.ENOENT, "the photo is not there any more")
-            except OSError as error:
-                yield Change(file.path, problem=error.strerror or "")
+                names = _sidecar_names(file, listing(file.path.parent).get(file.path.name), undo, lightroom)
+            except (XmpError, OSError) as error:
+                yield Change(file.path, problem=_reason(error))
                 continue
-            names, shares_stem = found
-            for name in names if undo else _with_new_ones(file, names, shares_stem, lightroom):
-                path = file.path.with_name(name)
+            for path in map(file.path.with_name, names):
                 try:
                     if change := _update(path, None if undo else photo, dry_run):
                         yield change
                 except (XmpError, OSError) as error:
-                    yield Change(path, problem=getattr(error, "strerror", None) or str(error))
+                    yield Change(path, problem=_reason(error))
 
 
-def _sidecars_in(folder: Path) -> dict[str, tuple[tuple[str, ...], bool]]:
-    """For each photo: its sidecars, and whether another photo's name differs only by its suffix."""
+def _reason(error: Exception) -> str:
+    return getattr(error, "strerror", None) or str(error)
+
+
+def _photos_in(folder: Path) -> dict[str, Found]:
     if any(part.lower().endswith(APPLE_LIBRARIES) for part in folder.parts):
-        raise PermissionError(errno.EACCES, "only Apple Photos may write inside its library")
+        raise XmpError("only Apple Photos may write inside its library")
     with os.scandir(folder) as listing:
         entries = sorted(listing, key=lambda entry: entry.name)
-    return {found.name: (found.sidecars, found.shares_stem) for found in photos_among(str(folder), entries)}
+    return {found.file.name: found for found in photos_among(str(folder), entries)}
 
 
-def _with_new_ones(file: File, existing: tuple[str, ...], shares_stem: bool, lightroom: bool) -> list[str]:
-    names = sidecar_names(file.path.name, file.raw.name if file.raw else None, shares_stem)
-    wanted = names[-1:] if lightroom else [] if existing else names[: 2 if file.raw else 1]
+def _sidecar_names(file: File, found: Found | None, undo: bool, lightroom: bool) -> list[str]:
+    """As darktable, digiKam and Immich name them, or as Lightroom does."""
+    if found and any(sidecar.is_in_cloud for sidecar in found.sidecars):
+        raise XmpError("its sidecar is only in the cloud")
+    existing = [sidecar.name for sidecar in found.sidecars] if found else []
+    usual, by_stem = [f"{path.name}.xmp" for path in (file.path, file.raw) if path], f"{file.path.stem}.xmp"
+    if undo:  # also one that has since lost its photo, or its claim to the name
+        return list(dict.fromkeys([*existing, *usual, by_stem]))
+    if not found or found.file.stamp not in (file.stamp, ""):
+        raise XmpError("the photo has changed or gone since it was indexed")
+    wanted = [by_stem] if lightroom and found.owns_stem else [] if existing else usual
     return [*existing, *(name for name in wanted if name.lower() not in map(str.lower, existing))]
 
 
 def _update(path: Path, photo: Photo | None, dry_run: bool) -> Change | None:
-    """With no photo, ours are withdrawn."""
-    target = path.resolve()  # a link stays a link
-    exists = target.exists()
-    packet = metadata.read_sidecar(target) if exists else Packet(b"")
-    before, tags = packet.added, photo.tags if photo else []
-    keywords = [tag.name for tag in tags if tag.source != "keyword"]
-    if keywords and not packet.keywords:  # programs would let this sidecar hide the keywords inside the photo
-        keywords += [tag.name for tag in tags if tag.source == "keyword"]
-    packet.set_added(keywords)
-    if set(before) == set(packet.added):
+    """With no photo, all that exports added is taken out."""
+    if (exists := os.path.lexists(path)) and not path.is_file():
+        raise XmpError("it is not a file")
+    packet = metadata.read_sidecar(path) if exists else Packet(b"")
+    before, added = {*packet.added, *packet.keywords}, set(packet.added)
+    if photo:
+        inside = [tag.name for tag in photo.tags if tag.source == "keyword"]
+        packet.set_added((tag.name for tag in photo.tags if tag.source != "keyword"), inside)
+    else:
+        packet.undo()
+    if before == (after := {*packet.added, *packet.keywords}) and added == set(packet.added):
         return None
-    if exists and not target.stat().st_mode & stat.S_IWUSR:
-        raise PermissionError(errno.EACCES, "it is read-only")
+    if exists and not path.stat().st_mode & stat.S_IWUSR:
+        raise XmpError("it is read-only")
     if not dry_run:
-        _write(target, packet.to_bytes(), exists)
-    return Change(path, tuple(sorted({*packet.added} - {*before})), tuple(sorted({*before} - {*packet.added})))
+        _write(path.resolve(), packet.to_bytes(), exists)  # a link stays a link
+    return Change(path, tuple(sorted(after - before)), tuple(sorted(before - after)))
 
 
 def _write(path: Path, content: bytes | None, exists: bool) -> None:
@@ -87,6 +96,10 @@ def _write(path: Path, content: bytes | None, exists: bool) -> None:
         path.unlink()
         return
     with written_whole(path) as draft:
-        draft.write_bytes(content)
+        draft.touch()
         if exists:
-            shutil.copymode(path, draft)
+            shutil.copystat(path, draft)
+            if hasattr(os, "chown"):
+                with suppress(PermissionError):
+                    os.chown(draft, path.stat().st_uid, path.stat().st_gid)
+        draft.write_bytes(content)

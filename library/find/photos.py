@@ -29,6 +29,7 @@ class PhotoTag:
 class File:
     path: Path
     raw: Path | None
+    stamp: str  # when it was indexed
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,15 +62,15 @@ def describe(view: View, numbers: Sequence[int] | np.ndarray, folders: Container
     numbers = np.array([number for number in numbers if number < view.shelf.size], int)
     with view.library.reading() as database:
         rows = database.execute(
-            "SELECT photo, hash, folder, path, name, raw FROM files JOIN photos ON photos.id = photo "
+            "SELECT photo, hash, folder, path, name, raw, stamp FROM files JOIN photos ON photos.id = photo "
             f"JOIN folders ON folders.id = folder WHERE photo IN {ANY_OF} AND NOT gone",
             [listed(numbers)],
         ).fetchall()
     photos: dict[int, Photo] = {}
-    for number, key, _, path, name, raw in sorted(rows, key=lambda row: (row[2] not in folders, row[3:5])):
+    for number, key, _, path, name, raw, stamp in sorted(rows, key=lambda row: (row[2] not in folders, row[3:5])):
         photo = photos.setdefault(number, Photo(key, [], _iso(view.shelf.taken[number]), [], []))
         folder = Path(os.fsdecode(path))
-        photo.files.append(File(folder / os.fsdecode(name), folder / os.fsdecode(raw) if raw else None))
+        photo.files.append(File(folder / os.fsdecode(name), folder / os.fsdecode(raw) if raw else None, stamp))
 
     entries = view.tagging.of_photos(view.shelf.mask(np.array(list(photos), int)))
     for tag, number, score, source in entries[np.argsort(-entries["score"], kind="stable")].tolist():

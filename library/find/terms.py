@@ -42,7 +42,8 @@ class InFolder:
     def folders(self, shelf: Shelf) -> list[int]:
         """Those with these whole words in their path: "rome" finds "2018 Rome", and not "Jerome"."""
         wanted = fold_path(self.name)
-        words = re.compile(rf"(?<![^\W\d]){re.escape(wanted)}(?![^\W\d])")
+        first, last = (r"\d" if end.isdigit() else r"[^\W\d]" for end in (wanted[:1], wanted[-1:]))
+        words = re.compile(rf"(?<!{first}){re.escape(wanted)}(?!{last})")
         if re.match(r"[/\\]|\w:", self.name):
             full = {folder: f"{fold_path(path)}/" for folder, path in shelf.folders.items()}
             return [folder for folder, path in full.items() if path.startswith(f"{wanted}/")]

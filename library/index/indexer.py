@@ -51,7 +51,7 @@ def index(
                 roots = read_roots(database)
             set_note(database, "progress", None)
         with library.reading() as database:
-            found = survey(database, roots, library.folder, download)
+            found = survey(database, roots, read_roots(database), library.folder, download)
         with library.writing("photos") as database:
             database.executemany("UPDATE files SET gone = ? WHERE folder = ? AND name = ?", found.marks)
             set_note(database, "progress", {"done": 0, "total": len(found.jobs)})

@@ -17,10 +17,15 @@ SAME_PICTURE = 2  # the mean difference of two sketches, in levels of 255
 
 def keep(database: sqlite3.Connection, read: Read, heads: Heads) -> None:
     found = read.found
-    path, name, raw = os.fsencode(found.folder), os.fsencode(found.name), found.raw and os.fsencode(found.raw)
+    path, name, raw = (
+        os.fsencode(found.folder),
+        os.fsencode(found.file.name),
+        os.fsencode(found.raw.name) if found.raw else None,
+    )
     database.execute("INSERT OR IGNORE INTO folders (path) VALUES (?)", [path])
     ((folder,),) = database.execute("SELECT id FROM folders WHERE path = ?", [path])
-    ((before,),) = database.execute("SELECT max(photo) FROM files WHERE folder = ? AND name = ?", [folder, name])
+    query = "SELECT max(photo), keywords FROM files WHERE folder = ? AND name = ?"
+    ((before, keywords_before),) = database.execute(query, [folder, name])
     if not read.hash and before:
         # What was known stays, for the day when the file can be read again. The empty stamp has it tried then.
         query = "UPDATE files SET stamp = '', problem = ?, gone = 0 WHERE folder = ? AND name = ?"
@@ -34,15 +39,17 @@ def keep(database: sqlite3.Connection, read: Read, heads: Heads) -> None:
         ((photo, taken, keywords),) = database.execute(
             "SELECT id, taken, keywords FROM photos WHERE hash = ?", [read.hash]
         )
-        about = merged([*read.sidecars, Metadata(taken, tuple(json.loads(keywords))), in_name(found.name)])
+        about = merged([*read.sidecars, Metadata(taken, tuple(json.loads(keywords))), in_name(found.file.name)])
+        if before == photo and read.problem:  # a sidecar that has become unreadable takes no keywords away
+            about = merged([about, Metadata(keywords=tuple(json.loads(keywords_before)))])
         if before and before != photo and _look_alike(database, before, photo):  # such as after a change of keywords
             _pass_answers(database, before, photo)
         for twin in _former_twins(database, folder, name, raw):
             _pass_answers(database, twin, photo)
-    stamp = "" if read.may_pass else found.stamp
+    stamp = "" if read.may_pass else found.file.stamp
     database.execute(
         "REPLACE INTO files VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?, ?)",
-        [folder, name, raw, stamp, found.sidecar_stamp, photo, read.problem, about.taken, json.dumps(about.keywords)],
+        [folder, name, raw, stamp, found.companion_stamp, photo, read.problem, about.taken, json.dumps(about.keywords)],
     )
 
 
@@ -70,7 +77,7 @@ def _look_alike(database: sqlite3.Connection, one: int, other: int) -> bool:
     return len(sketches) == 2 and np.abs(sketches[0] - sketches[1]).mean() <= SAME_PICTURE
 
 
-def _former_twins(database: sqlite3.Connection, folder: int, name: bytes, raw: bytes | str | None) -> list[int]:
+def _former_twins(database: sqlite3.Connection, folder: int, name: bytes, raw: bytes | None) -> list[int]:
     """The RAW file that stood alone before this JPEG came, or the JPEG that has left this RAW file."""
     query = "SELECT photo FROM files WHERE folder = ? AND gone AND photo AND "
     if raw:

@@ -1,9 +1,9 @@
 """When a photo was taken, and the keywords that a person gave it, from the file and from its sidecars."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -26,20 +26,30 @@ DATE_IN_NAME = re.compile(r"(?<![\da-f])((?:19[89]|20[0-3])\d)([-_.]?)(\d\d)\2(\
 class Metadata:
     taken: int | None = None  # as the camera's clock showed it: 20180714093000
     keywords: tuple[str, ...] = ()
+    created: int | None = None  # which often says when the file was exported, and counts only where nothing else does
+    added: tuple[str, ...] = ()  # by our exports. Programs copy those into the photo, and into its older fields.
 
 
-def merged(parts: Iterable[Metadata]) -> Metadata:
-    """The first date, and all keywords."""
-    taken, keywords = None, dict[str, str]()
-    for part in parts:
-        taken = taken or part.taken
-        for keyword in map(clean, part.keywords):
-            if fold(keyword) and len(keyword) <= MAX_TAG_LENGTH:
-                keywords.setdefault(fold(keyword), keyword)
-    return Metadata(taken, tuple(keywords.values()))
+def merged(parts: Sequence[Metadata]) -> Metadata:
+    """The first date, and all keywords that are a person's."""
+    dates = [*(part.taken for part in parts), *(part.created for part in parts)]
+    keywords, ours = dict[str, str](), {keyword for part in parts for keyword in part.added}
+    for keyword in (clean(keyword) for part in parts for keyword in part.keywords):
+        if fold(keyword) and len(keyword) <= MAX_TAG_LENGTH and keyword not in ours:
+            keywords.setdefault(fold(keyword), keyword)
+    return Metadata(next(filter(None, dates), None), tuple(keywords.values()))
 
 
 def in_photo(path: Path) -> Metadata:
+    about = in_header(path)
+    if path.suffix.lower() in RAW_SUFFIXES and not about.taken:
+        with suppress(Exception), path.open("rb") as file, rawpy.imread(file) as raw:
+            if (time := raw.other.timestamp).year > 1970:
+                return replace(about, taken=_first_date([time.isoformat()]))
+    return about
+
+
+def in_header(path: Path) -> Metadata:
     """It decodes nothing. What is broken is passed over, since that does not spoil the picture."""
     parts: list[Metadata] = []
     with suppress(Exception), Image.open(path, formats=FORMATS) as image:
@@ -47,15 +57,11 @@ def in_photo(path: Path) -> Metadata:
         for reader in (_in_xmp, _in_exif, _in_iptc):
             with suppress(Exception):
                 parts.append(reader(image))
-    if path.suffix.lower() in RAW_SUFFIXES and not merged(parts).taken:
-        with suppress(Exception), path.open("rb") as file, rawpy.imread(file) as raw:
-            parts.append(Metadata(_first_date([raw.other.timestamp.isoformat()] * (raw.other.timestamp.year > 1970))))
     return merged(parts)
 
 
 def in_sidecar(path: Path) -> Metadata:
-    packet = read_sidecar(path)
-    return Metadata(_first_date(packet.dates()), tuple(packet.keywords))
+    return _in_packet(read_sidecar(path), DATES[:2])
 
 
 def read_sidecar(path: Path) -> Packet:
@@ -65,14 +71,17 @@ def read_sidecar(path: Path) -> Packet:
 
 def in_name(name: str) -> Metadata:
     """Messengers and screenshots leave the date only there."""
-    return Metadata(_first_date(f"{year}-{month}-{day}" for year, _, month, day in DATE_IN_NAME.findall(name)))
+    dates = (f"{year}-{month}-{day}" for year, _, month, day in DATE_IN_NAME.findall(name))
+    return Metadata(created=_first_date(dates))
 
 
 def _in_xmp(image: Image.Image) -> Metadata:
-    packet = Packet(image.info.get("xmp") or b"")
-    # The other dates there often say when the file was exported.
-    taken = _first_date(packet.dates(DATES[:1])) or _in_exif(image).taken or _first_date(packet.dates())
-    return Metadata(taken, tuple(packet.keywords))
+    return _in_packet(Packet(image.info.get("xmp") or b""), DATES[:1])
+
+
+def _in_packet(packet: Packet, trusted: Sequence[str]) -> Metadata:
+    taken, created = _first_date(packet.dates(trusted)), _first_date(packet.dates())
+    return Metadata(taken, tuple(packet.keywords), created, tuple(packet.added))
 
 
 def _in_exif(image: Image.Image) -> Metadata:
@@ -81,7 +90,7 @@ def _in_exif(image: Image.Image) -> Metadata:
     details = exif.get_ifd(ExifTags.IFD.Exif)
     dates = [details.get(tag) for tag in (ExifTags.Base.DateTimeOriginal, ExifTags.Base.DateTimeDigitized)]
     from_windows = bytes(exif.get(ExifTags.Base.XPKeywords, b"")).decode("utf-16-le", "ignore")
-    return Metadata(_first_date(map(str, dates)), _not_ours(image, from_windows.split(";")))
+    return Metadata(_first_date(map(str, dates)), tuple(from_windows.split(";")))
 
 
 def _in_iptc(image: Image.Image) -> Metadata:
@@ -91,15 +100,7 @@ def _in_iptc(image: Image.Image) -> Metadata:
         values = value if isinstance(value := fields.get(key) or [], list) else [value]
         return (UnicodeDammit(one, ["utf-8", "windows-1252"]).unicode_markup or "" for one in values if one)
 
-    return Metadata(_first_date(texts(IPTC_DATE)), _not_ours(image, texts(IPTC_KEYWORDS)))
-
-
-def _not_ours(image: Image.Image, keywords: Iterable[str]) -> tuple[str, ...]:
-    """A program that saves a photo with its sidecar's keywords also copies them to the older fields."""
-    added = []
-    with suppress(Exception):
-        added = Packet(image.info["xmp"]).added
-    return tuple(keyword for keyword in keywords if clean(keyword) not in added)
+    return Metadata(_first_date(texts(IPTC_DATE)), tuple(texts(IPTC_KEYWORDS)))
 
 
 def _first_date(texts: Iterable[str]) -> int | None:

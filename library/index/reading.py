@@ -40,7 +40,7 @@ class Read:
     found: Found
     hash: str | None = None
     picture: Picture | None = None  # unless the library has it
-    sidecars: tuple[Metadata, ...] = ()
+    sidecars: tuple[Metadata, ...] = ()  # and its RAW twin's
     problem: str | None = None  # with no hash it is the photo's, and otherwise a sidecar's
     may_pass: bool = False  # the problem is not in the file's bytes, so the next run tries again
 
@@ -55,6 +55,8 @@ def read_photos(tagger: Tagger, jobs: list[Job], encoded: Container[str] = ()) -
         found = jobs[index].found
         if _has_changed(found):
             reads[index] = Read(found, problem="it changed while it was being read", may_pass=True)
+        elif isinstance(seen, PhotoError) and (twin := _from_raw(tagger, found)):
+            reads[index] = replace(twin, found=found, problem=f"{seen}, so its RAW file is shown")
         elif isinstance(seen, PhotoError):
             may_pass = isinstance(seen, PhotoTooLargeError)
             reads[index] = Read(found, problem=str(seen), may_pass=may_pass)
@@ -74,23 +76,33 @@ def thumbnail(picture: Image.Image) -> bytes:
     return jpeg
 
 
+def _from_raw(tagger: Tagger, found: Found) -> Read | None:
+    if not found.raw or found.raw.is_in_cloud:
+        return None
+    (read,) = read_photos(tagger, [Job(replace(found, file=found.raw, raw=None))])
+    return read if read.hash else None
+
+
 def _identify(job: Job) -> Read:
     try:
         read = Read(job.found, job.hash or content_hash(Path(job.found.path)))
     except OSError as error:
         return Read(job.found, problem=f"the file cannot be opened: {error.strerror}", may_pass=True)
-    for name in job.found.sidecars:
+    for name in (sidecar.name for sidecar in job.found.sidecars):
         try:
             read = replace(read, sidecars=(*read.sidecars, metadata.in_sidecar(Path(job.found.folder, name))))
         except XmpError as error:
             read = replace(read, problem=f"its sidecar is passed over: {error}")
         except OSError as error:
             read = replace(read, problem=f"its sidecar cannot be opened: {error.strerror}", may_pass=True)
+    if (raw := job.found.raw) and not raw.is_in_cloud:  # Lightroom keeps a DNG's keywords inside it
+        inside = metadata.in_header(Path(job.found.folder, raw.name))
+        read = replace(read, sidecars=(*read.sidecars, Metadata(keywords=inside.keywords, created=inside.taken)))
     return read
 
 
 def _has_changed(found: Found) -> bool:
     try:
-        return stamp_of(found.path) != found.stamp
+        return stamp_of(found.path) != found.file.stamp
     except OSError:
         return True

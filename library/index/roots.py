@@ -2,12 +2,13 @@
 
 import os
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tagwell.library.index.survey import is_within
 from tagwell.library.store import Library
 from tagwell.model.errors import NotFoundError
+from tagwell.model.folders import is_worth_entering
 
 
 def read_roots(database: sqlite3.Connection) -> list[Path]:
@@ -24,8 +25,8 @@ def add_roots(database: sqlite3.Connection, folders: Iterable[Path]) -> list[Pat
     return _outermost(roots)
 
 
-def forget(library: Library, folders: Iterable[Path]) -> int:
-    """Take folders out, with all that is kept of photos that are nowhere any more, but their answers.
+def forget(library: Library, folders: Sequence[Path]) -> int:
+    """Take folders out, or with none, the files that are gone. Of a photo that is then nowhere, only its answers stay.
 
     Gives the count of those photos.
     """
@@ -39,7 +40,8 @@ def forget(library: Library, folders: Iterable[Path]) -> int:
             database.execute("DELETE FROM roots WHERE path = ?", [os.fsencode(root)])
             inside = [[folder] for folder, path in known if is_within(path, root)]
             database.executemany("DELETE FROM folders WHERE id = ?", inside)
-        database.execute("DELETE FROM files WHERE gone")
+        if not folders:
+            database.execute("DELETE FROM files WHERE gone")
         nowhere = "NOT IN (SELECT photo FROM files WHERE photo)"
         count = database.execute(f"DELETE FROM thumbnails WHERE photo {nowhere}").rowcount
         for table in ("features", "regions", "rivals", "tagged"):
@@ -56,5 +58,14 @@ def problems(database: sqlite3.Connection) -> list[tuple[Path, str]]:
 
 
 def _outermost(folders: Iterable[Path]) -> list[Path]:
+    """A folder inside another stays by itself only if a walk of that one would pass it over."""
     distinct = set(folders)
-    return sorted(folder for folder in distinct if not distinct.intersection(folder.parents))
+
+    def is_reached(folder: Path) -> bool:
+        return (
+            folder != folder.parent
+            and is_worth_entering(folder.name, folder.parent.name)
+            and (folder.parent in distinct or is_reached(folder.parent))
+        )
+
+    return sorted(folder for folder in distinct if not is_reached(folder))

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +13,7 @@ from tagwell.model.folders import PHOTO_SUFFIXES, RAW_SUFFIXES
 # This file works on paths as text: pathlib takes several times as long over 300,000 of them.
 # ruff: noqa: PTH118
 
+WANTED = PHOTO_SUFFIXES | {".xmp"}
 CAMERA_SUFFIXES = (".jpg", ".jpeg", ".heic", ".hif", ".heif")  # what a camera writes beside a RAW file
 STUB_SUFFIXES = (".icloud", ".nextcloud", ".owncloud")
 DATALESS = 0x4000_0000  # in st_flags, on macOS
@@ -21,46 +22,63 @@ INLINE_BYTES = 4096  # a file system may keep a smaller file in no block of its 
 
 
 @dataclass(frozen=True, slots=True)
+class Listed:
+    name: str
+    stamp: str  # changes when the file does. It is empty for a stub, which stands in for a file in the cloud.
+    is_in_cloud: bool  # reading it would download it
+
+
+@dataclass(frozen=True, slots=True)
 class Found:
     folder: str
-    name: str
-    stamp: str  # changes when the file does
-    raw: str | None = None
-    sidecars: tuple[str, ...] = ()
-    sidecar_stamp: str = ""
-    is_in_cloud: bool = False  # reading it would download it
-    shares_stem: bool = False  # another photo's name differs only by its suffix
+    file: Listed
+    raw: Listed | None = None
+    sidecars: tuple[Listed, ...] = ()
+    owns_stem: bool = True  # photo.xmp could mean no other photo
 
     @property
     def path(self) -> str:
-        return os.path.join(self.folder, self.name)
+        return os.path.join(self.folder, self.file.name)
+
+    @property
+    def companions(self) -> tuple[Listed, ...]:
+        return (*self.sidecars, self.raw) if self.raw else self.sidecars
+
+    @property
+    def companion_stamp(self) -> str:
+        return " ".join(f"{len(other.name)}:{other.stamp}" for other in self.companions)
 
 
 def photos_among(folder: str, entries: list[os.DirEntry[str]]) -> Iterator[Found]:
     photos, sidecars = {}, {}
-    for entry in entries:
-        stem, suffix = split(entry.name)
-        if suffix in STUB_SUFFIXES and split(stem)[1] in PHOTO_SUFFIXES:
-            yield Found(folder, stem.removeprefix("."), "", is_in_cloud=True)
-        elif entry.name.startswith("."):
-            continue
-        elif suffix == ".xmp":
-            if (about := _about(entry)) and not _is_in_cloud(about):
-                sidecars[entry.name.lower()] = entry.name, _stamp(about)
-        elif (suffix in PHOTO_SUFFIXES or _is_unnamed_photo(entry, suffix)) and (about := _about(entry)):
-            photos[entry.name] = about
+    for listed in filter(None, map(_listed, entries)):
+        if (parts := split(listed.name))[1] == ".xmp":
+            sidecars[parts[0]] = listed
+        else:
+            photos[listed.name] = listed
+    twins = {name: photos.pop(raw) for name, raw in raw_twins(photos).items()}
 
-    twins = raw_twins(photos)
-    for name in twins.values():
-        del photos[name]
-    stems = Counter(split(name)[0].lower() for name in photos)
-    for name, about in photos.items():
-        raw, shares_stem = twins.get(name), stems[split(name)[0].lower()] > 1
-        names = sidecar_names(name, raw, shares_stem) if sidecars else []
-        own = [sidecars[key] for key in map(str.lower, names) if key in sidecars]
-        stamp = " ".join(f"{len(sidecar)}:{sidecar_stamp}" for sidecar, sidecar_stamp in own)
-        names = [sidecar for sidecar, _ in own]
-        yield Found(folder, name, _stamp(about), raw, tuple(names), stamp, _is_in_cloud(about), shares_stem)
+    # Each sidecar has one owner: by its exact name, or else in another letter case, or else by its stem.
+    names = [*photos, *(raw.name for raw in twins.values())]
+    spellings, by_lower = Counter(map(str.lower, names)), {base.lower(): one for base, one in sidecars.items()}
+    by_stem = defaultdict(list)
+    for name in photos:
+        by_stem[split(name)[0].lower()].append(name)
+    for name, listed in photos.items():
+        raw, stem = twins.get(name), split(name)[0].lower()
+        rivals = by_stem[stem] if len(by_stem[stem]) == 1 else [n for n in by_stem[stem] if n in twins or is_raw(n)]
+        owns_stem = rivals[:1] == [name] and stem not in spellings
+        own = [
+            sidecars.get(base) or (by_lower.get(base.lower()) if spellings[base.lower()] == 1 else None)
+            for base in ([name, raw.name] if raw else [name])
+        ]
+        yield Found(
+            folder, listed, raw, tuple(filter(None, [*own, by_lower.get(stem) if owns_stem else None])), owns_stem
+        )
+
+
+def is_raw(name: str) -> bool:
+    return split(name)[1] in RAW_SUFFIXES
 
 
 def raw_twins(names: Iterable[str]) -> dict[str, str]:
@@ -74,13 +92,6 @@ def raw_twins(names: Iterable[str]) -> dict[str, str]:
     }
 
 
-def sidecar_names(name: str, raw: str | None, shares_stem: bool) -> list[str]:
-    """As darktable, digiKam and Immich name them, and then as Lightroom does, if that could mean no other photo."""
-    stem, suffix = split(name)
-    is_lightrooms = suffix and (not shares_stem or raw or suffix in RAW_SUFFIXES)
-    return [f"{base}.xmp" for base in (name, raw, is_lightrooms and stem) if base]
-
-
 def split(name: str) -> tuple[str, str]:
     stem, _, suffix = name.rpartition(".")
     return (stem, f".{suffix.lower()}") if stem else (name, "")
@@ -90,14 +101,17 @@ def stamp_of(path: str) -> str:
     return _stamp(Path(path).stat())
 
 
-def _is_unnamed_photo(entry: os.DirEntry[str], suffix: str) -> bool:
-    """Only a file with no suffix is opened to find out, since that is done at every run."""
-    return (
-        not suffix
-        and (about := _about(entry)) is not None
-        and not _is_in_cloud(about)
-        and looks_like_photo(Path(entry))
-    )
+def _listed(entry: os.DirEntry[str]) -> Listed | None:
+    """None for what is neither a photo nor a sidecar."""
+    stem, suffix = split(entry.name)
+    if suffix in STUB_SUFFIXES and split(stem)[1] in WANTED:
+        return Listed(stem.removeprefix("."), "", True)
+    if entry.name.startswith(".") or (suffix and suffix not in WANTED) or not (about := _about(entry)):
+        return None
+    # Only a file with no suffix is opened to find out, since that is done at every run.
+    if not suffix and (_is_in_cloud(about) or not looks_like_photo(Path(entry))):
+        return None
+    return Listed(entry.name, _stamp(about), _is_in_cloud(about))
 
 
 def _about(entry: os.DirEntry[str]) -> os.stat_result | None:

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from tagwell.library.index.reading import Job
@@ -11,7 +11,7 @@ from tagwell.library.index.scan import Found, photos_among
 from tagwell.model.folders import walk
 
 KNOWN_FILES = """
-    SELECT name, raw, stamp, sidecars, gone, files.photo IS NULL OR serial IS NOT NULL
+    SELECT name, raw, stamp, companions, gone, files.photo IS NULL OR serial IS NOT NULL
     FROM files LEFT JOIN features USING (photo) WHERE folder = ?
 """
 
@@ -24,26 +24,26 @@ class Survey:
     unreachable: list[str] = field(default_factory=list)  # sentences about folders
 
 
-def survey(database: sqlite3.Connection, roots: Iterable[Path], home: Path, download: bool = False) -> Survey:
+def survey(
+    database: sqlite3.Connection, roots: Iterable[Path], all_roots: list[Path], home: Path, download: bool = False
+) -> Survey:
     result = Survey()
     known = {os.fsdecode(path): folder for folder, path in database.execute("SELECT id, path FROM folders")}
     for root in roots:
         errors: list[OSError] = []
+        elsewhere = [other for other in all_roots if root in other.parents]  # such as a hidden folder inside it
         unseen = {path: folder for path, folder in known.items() if is_within(path, root)}
-        marks, listings = len(result.marks), 0
-        for path, entries in walk(str(root), errors.append):
-            listings += 1 + len(entries)
-            if not is_within(path, home):
-                _compare(database, unseen.pop(path, None), photos_among(path, entries), result, download)
-        if listings <= 1 and _has_files(database, unseen.values(), result.marks[marks:]):
-            del result.marks[marks:]  # where a drive is unplugged, its folder is missing or empty
+        if _is_unplugged(root) and _has_files(database, unseen.values()):
             result.unreachable.append(
                 f"{root} is missing or empty. Its photos stay in the library, in case its drive is unplugged."
             )
             continue
+        for path, entries in walk(str(root), errors.append):
+            if not is_within(path, home):
+                _compare(database, unseen.pop(path, None), photos_among(path, entries), result, download)
         result.unreachable += [f"{error.filename} cannot be read: {error.strerror}." for error in errors]
         for path, folder in unseen.items():
-            if not any(is_within(path, error.filename) for error in errors):
+            if not any(is_within(path, other) for other in [*elsewhere, *(error.filename for error in errors)]):
                 _compare(database, folder, [], result, download)
     return result
 
@@ -52,9 +52,17 @@ def is_within(path: str, folder: str | Path) -> bool:
     return (path + os.sep).startswith(str(folder).rstrip(os.sep) + os.sep)
 
 
-def _has_files(database: sqlite3.Connection, folders: Iterable[int], marks: list[tuple[bool, int, bytes]]) -> bool:
+def _is_unplugged(root: Path) -> bool:
+    """What is left of a drive is nothing, or an empty folder."""
+    try:
+        return all(path.name.startswith(".") for path in root.iterdir())
+    except OSError:
+        return not os.path.lexists(root) or root.is_symlink()
+
+
+def _has_files(database: sqlite3.Connection, folders: Iterable[int]) -> bool:
     query = "SELECT 1 FROM files WHERE folder = ? AND NOT gone LIMIT 1"
-    return bool(marks) or any(database.execute(query, [folder]).fetchall() for folder in folders)
+    return any(database.execute(query, [folder]).fetchall() for folder in folders)
 
 
 def _compare(
@@ -62,18 +70,21 @@ def _compare(
 ) -> None:
     known = {name: rest for name, *rest in database.execute(KNOWN_FILES, [folder])}
     for found in photos:
-        name = os.fsencode(found.name)
-        raw, stamp, sidecars, gone, is_done = known.pop(name, [None] * 5)
-        is_same = is_done and stamp == found.stamp
-        if is_same and (raw, sidecars) == (found.raw and os.fsencode(found.raw), found.sidecar_stamp):
-            if gone and folder:
-                result.marks.append((False, folder, name))
-        elif is_same:
-            query = "SELECT hash FROM files LEFT JOIN photos ON id = photo WHERE folder = ? AND name = ?"
-            ((key,),) = database.execute(query, [folder, name])
-            result.jobs.append(Job(found, key))
-        elif found.is_in_cloud and not (download and found.stamp):
-            result.in_cloud.append(found.path)  # if the library has it from before it went there, it stays
-        else:
-            result.jobs.append(Job(found))
+        name = os.fsencode(found.file.name)
+        raw, stamp, companions, gone, is_done = known.pop(name, [None] * 5)
+        is_same = is_done and stamp and stamp == found.file.stamp
+        has_same_raw = raw == (found.raw and os.fsencode(found.raw.name))
+        if gone and folder and (is_same or found.file.is_in_cloud):
+            result.marks.append((False, folder, name))
+        if is_same and has_same_raw and companions == found.companion_stamp:
+            continue
+        # What the library has from before a file went to the cloud stays as it is.
+        needed = found.sidecars if is_same else (found.file, *found.sidecars)
+        away = [one for one in needed if one.is_in_cloud and not (download and one.stamp)]
+        result.in_cloud += [str(Path(found.folder, one.name)) for one in away]
+        if found.file in away or (away and is_same):
+            continue
+        query = "SELECT hash FROM files LEFT JOIN photos ON id = photo WHERE folder = ? AND name = ?"
+        key = database.execute(query, [folder, name]).fetchall()[0][0] if is_same else None
+        result.jobs.append(Job(replace(found, sidecars=tuple(one for one in found.sidecars if one not in away)), key))
     result.marks += [(True, folder, name) for name, (*_, gone, _) in known.items() if folder and not gone]

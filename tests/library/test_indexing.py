@@ -12,6 +12,7 @@ import pytest
 from PIL import Image
 
 from tagwell.library import Library, schema
+from tagwell.library.index.indexer import index
 from tagwell.library.index.roots import forget, problems
 from tagwell.library.teach.learn import learn
 from tagwell.model import TagwellError
@@ -102,6 +103,8 @@ def test_it_passes_over_what_is_no_ones_photo(shelf):
     shelf.add("Catalog Previews.lrdata/1.jpg", RED)
     (shelf.photos / "a-link").symlink_to(shelf.photos / "real")
     (shelf.photos / "real/loop").symlink_to(shelf.photos)
+    (shelf.photos / "up").symlink_to("..")
+    shelf.add("../beside.jpg", RED)
     (shelf.photos / "self.jpg").symlink_to("self.jpg")
     os.mkfifo(shelf.photos / "pipe.jpg")
     assert shelf.index().failed == 0
@@ -137,8 +140,25 @@ def test_a_raw_and_its_jpeg_are_one_photo_whichever_comes_or_goes(shelf):
     assert shelf.find("opa") == ["IMG_2.CR2"]
 
 
+def test_a_raw_twin_gives_its_keywords_and_stands_in_for_a_broken_jpeg(shelf):
+    shelf.add("a.jpg", RED)
+    speckled(RED).save(shelf.photos / "a.dng", "JPEG", xmp=sidecar(bag("dc:subject", "Oma")).encode())
+    shelf.add("b.dng", BLUE)
+    (shelf.photos / "b.jpg").touch()
+    shelf.index()
+    assert (shelf.find("oma"), shelf.find("blue"), shelf.index().read) == (["a.jpg"], ["b.jpg"], 0)
+
+
+def test_a_hidden_folder_that_was_asked_for_stays(shelf):
+    shelf.add("a.jpg", RED)
+    shelf.index()
+    index(shelf, shelf.tagger, [shelf.add(".private/b.jpg", RED).parent])
+    assert shelf.index().photos == index(shelf, shelf.tagger).photos == 2
+
+
 def test_dates_and_keywords_come_from_the_photo_its_sidecars_and_its_name(shelf):
     shelf.add("exif.jpg", RED, taken="2018:07:14 09:30:00", xmp=sidecar(bag("dc:subject", "Inside")).encode())
+    (shelf.photos / "exif.jpg.xmp").write_text(sidecar("", 'xmp:CreateDate="2023-01-01"'))
     shelf.add("corrected.jpg", RED, taken="2000:01:01 00:00:00")
     body = bag("lr:hierarchicalSubject", "Places|Roma", "darktable|format|jpg") + bag("dc:subject", "roma", "jpg")
     (shelf.photos / "CORRECTED.XMP").write_text(sidecar(body, 'exif:DateTimeOriginal="2019-05-01T10:00+02:00"'))
@@ -147,7 +167,7 @@ def test_dates_and_keywords_come_from_the_photo_its_sidecars_and_its_name(shelf)
     shelf.index()
     found = [(photo.taken, [tag.name for tag in photo.tags if tag.source == "keyword"]) for photo in shelf.search()]
     assert found == [
-        ("2019-05-01T10:00:00", ["roma"]),
+        ("2019-05-01T10:00:00", ["roma", "Places"]),
         ("2018-07-14T09:30:00", ["Inside"]),
         ("2017-02-03T00:00:00", []),
         (None, []),

@@ -58,6 +58,7 @@ def names(shelf, query, **options):
         ('folder:"2018 italy/citta"', "yellow"),
         ("folder:pictures -folder:italy", "blue green grey"),
         ("folder:search0", ""),
+        ("folder:201", ""),
         ("creme brulee", "blue"),
         ("“Crème Brûlée” red", "blue"),
         ("red -creme brulee", "red yellow"),

@@ -76,16 +76,59 @@ def test_a_new_sidecar_does_not_hide_the_keywords_inside_the_photo(shelf):
     shelf.add("a.jpg", RED, xmp=sidecar(bag("dc:subject", "Oma")).encode())
     shelf.index()
     run("export", "xmp")
-    assert Packet((shelf.photos / "a.jpg.xmp").read_bytes()).added == ["Oma", "Red"]
+    packet = Packet((path := shelf.photos / "a.jpg.xmp").read_bytes())
+    assert (packet.keywords, packet.added) == (["Oma"], ["Red"])
+    written = path.read_text()
+    run("export", "xmp", "--undo")
+    assert not path.exists()
+
+    path.write_text(written.replace("<rdf:li>Oma", "<rdf:li>Opa</rdf:li><rdf:li>Oma", 1))
+    for options in ([], ["--undo"]):
+        shelf.index()
+        run("export", "xmp", *options)
+        assert Packet(path.read_bytes()).keywords == ["Opa", "Oma"]
+
+
+def test_our_keywords_stay_ours_when_a_program_copies_them_into_the_photo(shelf):
+    shelf.add("a.jpg", RED)
+    shelf.index()
+    run("export", "xmp")
+    shelf.add("a.jpg", RED, xmp=sidecar(bag("dc:subject", "Red")).encode())
+    assert "changed or gone" in run("export", "xmp").stderr
+    shelf.index()
+    assert [tag.source for tag in shelf.search()[0].tags] == ["model"]
+
+
+def test_a_keyword_that_a_person_has_filed_in_a_hierarchy_becomes_theirs():
+    (packet := Packet(sidecar(bag("lr:hierarchicalSubject", "Home")).encode())).set_added(["Red"])
+    packet = Packet(packet.to_bytes().replace(b">Home<", b">Colours|Red<"))
+    packet.undo()
+    assert b"<dc:subject>" in packet.to_bytes()
+    assert (packet.added, sorted(packet.keywords)) == ([], ["Colours", "Red"])
+
+
+def test_a_sidecar_in_the_cloud_keeps_its_keywords_and_gets_no_rival(shelf):
+    shelf.add("a.jpg", RED)
+    (path := shelf.photos / "a.jpg.xmp").write_text(sidecar(bag("dc:subject", "Oma")))
+    shelf.index()
+    path.rename(shelf.photos / ".a.jpg.xmp.icloud")
+    assert "a.jpg.xmp is only in the cloud" in shelf.index().warnings[0]
+    assert (shelf.find("oma"), run("export", "xmp").exit_code, path.exists()) == (["a.jpg"], 1, False)
 
 
 def test_two_photos_never_share_a_sidecar(shelf):
-    for name, colour in [("a.jpg", RED), ("a.png", BLUE), ("b.jpg", RED), ("b.NEF", RED)]:
+    for name, colour in [("a.jpg", RED), ("a.png", BLUE), ("b.jpg", RED), ("b.NEF", RED), ("b.dng", BLUE)]:
         shelf.add(name, colour)
+    shelf.add("a.jpg.png", BLUE)
     shelf.index()
     run("export", "xmp", "--lightroom")
     added = {path.name: Packet(path.read_bytes()).added for path in shelf.photos.glob("*.xmp")}
-    assert added == {"a.jpg.xmp": ["Red"], "a.png.xmp": ["Blue"], "b.xmp": ["Red"]}
+    reds, blues = ["a.jpg.xmp", "b.xmp", "b.jpg.xmp", "b.dng.xmp"], ["a.png.xmp", "a.jpg.png.xmp"]
+    assert added == dict.fromkeys(reds, ["Red"]) | dict.fromkeys(blues, ["Blue"])  # noqa: RUF024
+    assert "Changed 0" in run("export", "xmp", "--lightroom").stderr
+    shelf.add("b.png", RED)
+    run("export", "xmp", "--undo")
+    assert not list(shelf.photos.glob("*.xmp"))
 
 
 ENTITY = '<!DOCTYPE x [<!ENTITY e SYSTEM "a.jpg">]>' + sidecar(bag("dc:subject", "&e;"))
