@@ -46,6 +46,10 @@ class Model:
         database.execute("DELETE FROM model")
         database.execute("INSERT INTO model VALUES (?, ?, ?, ?, ?, ?, ?)", [*about, packed.getvalue() or None])
 
+    @property
+    def row_length(self) -> int:
+        return WEIGHTS + self.width + (self.vocabulary.vocabulary.shape[1] if self.vocabulary else 0)
+
     def head_of(self, rows: np.ndarray, names: Sequence[str] = (), descriptions: Sequence[str] = ()) -> Head:
         weights, embeddings = np.split(rows[:, WEIGHTS:], [self.width], axis=1)
         prior = self.vocabulary and replace(self.vocabulary, tags=embeddings.astype(np.float16), gains=rows[:, GAIN])
@@ -58,7 +62,7 @@ class Model:
         if self.single_label:
             return None
         if not (words := words_of(self.backbone)):
-            return np.array([0, KNOWS_NOTHING, 0.5, 1, *np.zeros(self.width)], np.float32)
+            return np.array([0, KNOWS_NOTHING, 0.5, 1, *np.zeros(self.row_length - WEIGHTS)], np.float32)
         phrase = as_words(description or name)
         (embedding,) = library.text_encoder(self.backbone).embed([phrase])
         return np.array(
@@ -89,8 +93,7 @@ def read_heads(
         [every, listed(only or [])],
     ).fetchall()
     tags, names, descriptions, shifts, blobs = zip(*found, strict=True) if found else [()] * 5
-    length = WEIGHTS + model.width + (model.vocabulary.vocabulary.shape[1] if model.vocabulary else 0)
-    rows = np.frombuffer(b"".join(blobs), "<f4").reshape(-1, length).copy()
+    rows = np.frombuffer(b"".join(blobs), "<f4").reshape(-1, model.row_length).copy()
     if which == "learned" and len(moved := np.flatnonzero(shifts)):
         rows[moved, THRESHOLD] = probabilities(log_odds(rows[moved, THRESHOLD]) + np.array(shifts)[moved])
     return Heads(list(tags), model.head_of(rows, names, descriptions))

@@ -16,7 +16,7 @@ from tagwell.model.head import Head
 from tagwell.model.settings import Settings
 
 # Raise it when compiling changes, so that caches are made again.
-VERSION = 2
+VERSION = 3
 
 
 @dataclass(frozen=True)

@@ -34,11 +34,11 @@ class ClipPool(nn.Module):
         cells = last_map.flatten(2).transpose(1, 2).float()  # (photos, cells, 2048)
         pooled = cells.mean(1)
         tokens = torch.cat([pooled.unsqueeze(1), cells], dim=1) + self.places  # (photos, tokens, 2048)
-        query = clip.q(tokens[:, 0]).reshape(-1, clip.num_heads, 1, clip.head_dim) * clip.scale
+        query = clip.q(tokens[:, :1]).reshape(-1, clip.num_heads, 1, clip.head_dim)
         probe = (query @ clip.k.weight.reshape(by_head)).flatten(1, 2)  # (photos, heads, 2048)
-        mixed = (probe @ tokens.transpose(1, 2)).softmax(dim=2) @ tokens  # (photos, heads, 2048)
+        mixed = (probe @ tokens.transpose(1, 2) * clip.scale).softmax(dim=2) @ tokens  # (photos, heads, 2048)
         values = mixed.unsqueeze(2) @ clip.v.weight.reshape(by_head).transpose(1, 2)  # (photos, heads, 1, head_dim)
-        return clip.proj(values.flatten(1) + clip.v.bias), pooled, self.embed_cell(cells)
+        return clip.proj(values.flatten(1).unsqueeze(1) + clip.v.bias)[:, 0], pooled, self.embed_cell(cells)
 
 
 class SiglipPool(nn.Module):

@@ -30,11 +30,11 @@ def compile_encoder(backbone: Backbone, path: Path, settings: Settings) -> None:
     """Write the int8 encoder, or the float one if they disagree. Uses the folder of `path` for scratch files."""
     log.info("Compiling the model for this CPU")
     if settings.precision == "int8" and (recipe := RECIPES.get(backbone.name)):
-        crops = sample_crops(48, backbone.preprocessing)
-        calibration, check = crops[:32], crops[32:]
+        crops = sample_crops(24, backbone.preprocessing)
+        calibration, check = crops[:16], crops[16:]
         network = Network(backbone)
         expected = network(torch.from_numpy(check))
-        recipe.prepare(network, torch.from_numpy(calibration[:16]))
+        recipe.prepare(network, torch.from_numpy(calibration))
         _export(network, backbone, rounded := path.with_name("rounded.onnx"), "int8")
         logging.disable(logging.WARNING)  # it advises, through the root logger, a step that changes nothing here
         try:

@@ -55,6 +55,10 @@ def write_answers(file: IO[str], view: View) -> None:
 
 def load_answers(library: Library, file: Path, images: Path | None = None, new_tags: bool = False) -> Loaded:
     dataset = read_dataset(file, images)
+    if "answer" in map(str.lower, dataset.tags):
+        raise RefusalError(
+            f"{file.name} does not say which tag each answer is for. Give it the columns path,tag,answer."
+        )
     problems = [problem for problem in dataset.problems if problem.kind != "Unknown labels"]
     with library.reading() as database:
         ids = {photo: _id_of(database, photo) for photo in {example.photo for example in dataset.examples}}

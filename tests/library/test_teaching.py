@@ -200,6 +200,7 @@ def test_answers_come_from_a_file_and_go_out_as_one_that_train_reads(shades, tmp
     assert give("File;Green;Blue\n60;0;\n237;;0\n", "--images", shades.photos).exit_code == 0
     assert "Did you mean Green?" in give("path,tag,answer\n~60.png,Greeen,yes\n").stderr
     assert "must hold yes or no" in give("path,tag,answer\n~72.png,red,\n~75.png,red,\n").stderr
+    assert "which tag" in give("path,answer\n~72.png,yes\n~75.png,no\n").stderr
     assert "=Oma" in run("learn").stderr
 
     run("export", "answers", "-o", tmp_path / "out.csv")
