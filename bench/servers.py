@@ -77,6 +77,7 @@ def peak_megabytes(pid: int, is_done: Callable[[], bool]) -> int:
     parent = psutil.Process(pid)
     processes, peak = [parent, *parent.children(recursive=True)], 0
     while not is_done():
-        peak = max(peak, sum(process.memory_info().rss for process in processes))
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(process.memory_info().rss for process in processes))
         time.sleep(0.01)
     return peak >> 20

@@ -1,7 +1,6 @@
 """Tagging beside its peers and its limits, in one run, on the same cores and photos."""
 
 import os
-import shutil
 import statistics
 import subprocess
 import tempfile
@@ -14,6 +13,7 @@ from typing import Any
 import click
 import numpy as np
 import urllib3
+from PIL import Image
 
 from bench.peers import TunedPipeline
 from bench.photos import camera_sized
@@ -97,14 +97,16 @@ def _compare_servers(photos: list[Path], plain: PlainRecipe) -> None:
 def main(photos: Path, heic: Path) -> None:
     """PHOTOS is a folder of small JPEGs, and HEIC one photo from an iPhone. It needs Linux, and the extra `bench`."""
     os.environ["TAGWELL_DEVICE"] = "cpu"
-    flags, tagger = Path("/proc/cpuinfo").read_text().split(), Tagger.load()
+    flags, tagger = Path("/proc/cpuinfo").read_text().split(), Tagger.load(many=True)
     print(f"{Settings.read().threads} cores with {', '.join(name for name in VECTOR_FEATURES if name in flags)}")
     plain, tuned, small = PlainRecipe(20), TunedPipeline(20), sorted(photos.glob("*.jpg"))[:64]
     with tempfile.TemporaryDirectory() as scratch:
         large = camera_sized(small[:16], Path(scratch)) * 3
-        heics = [Path(shutil.copyfile(heic, f"{scratch}/{number}.heic")) for number in range(32)]
+        # As the camera saves it. A photo that was edited or exported may have no thumbnail.
+        Image.open(heic).save(fresh := Path(scratch, "own.heic"), thumbnails=[320], enc_params={"preset": "ultrafast"})
+        kinds = {"small JPEGs": small, LARGE: large, "HEIC with thumbnail": [fresh] * 24, "HEIC as given": [heic] * 16}
         print(f"\nPhotos a second (the median of {ROUNDS} rounds, taken in turns)")
-        for kind, some in {"small JPEGs": small, LARGE: large, "iPhone HEIC": heics}.items():
+        for kind, some in kinds.items():
             _compare_pipelines(kind, some, plain, tuned, tagger)
         _compare_servers(large, plain)
     for arguments in (["--help"], ["tag", small[0]]):

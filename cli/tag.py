@@ -53,7 +53,7 @@ def tag(
     if not photos:
         raise TagwellError(f"There are no photos in {', '.join(paths)}.")
 
-    tagger = Tagger.from_settings(Settings.read(model=model, device=device), cluster)
+    tagger = Tagger.from_settings(Settings.read(model=model, device=device), many=True, cluster=cluster)
     write = _csv_writer(tagger.head.names) if as_csv else _write_json if as_json else _write_text
     failed = 0
     results = tagger.tag_many((str(Path(photo).absolute()) for photo in photos), top=top, every=every)

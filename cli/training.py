@@ -131,7 +131,7 @@ def evaluate(
 
     settings = Settings.read(model=model, device=device)
     dataset = read_dataset(data, images, **choices)
-    report = evaluate(Tagger.from_settings(settings), dataset, settings.cache, track=track, **choices)
+    report = evaluate(Tagger.from_settings(settings, many=True), dataset, settings.cache, track=track, **choices)
     if as_json:
         print(json.dumps(report.to_json()))
     else:

@@ -24,11 +24,13 @@ from tagwell.model.prepare import prepare_checkpoint
 log = logging.getLogger(__name__)
 
 
-def load_tagger(library: Library, *, built_in: bool = False, cluster: str | None = None) -> tuple[Tagger, Path | None]:
+def load_tagger(
+    library: Library, *, built_in: bool = False, many: bool = True, cluster: str | None = None
+) -> tuple[Tagger, Path | None]:
     """The model that the settings name, or else the library's own, and its checkpoint unless it is the built-in one."""
     model = None if built_in else library.settings.model or remembered_checkpoint(library)
     settings = library.settings.model_copy(update={"model": model})
-    return Tagger.from_settings(settings, cluster), prepare_checkpoint(settings) if model else None
+    return Tagger.from_settings(settings, many=many, cluster=cluster), prepare_checkpoint(settings) if model else None
 
 
 def own_tagger(library: Library) -> Tagger:

@@ -41,12 +41,17 @@ class Tagger:
         self._turns = threading.Semaphore(settings.threads)  # more photos at once would only take more memory
 
     @classmethod
-    def load(cls, checkpoint: str | os.PathLike[str] | None = None, *, device: Device | None = None) -> "Tagger":
-        """Load a checkpoint: by default TAGWELL_MODEL, or else the built-in tagger."""
-        return cls.from_settings(Settings.read(model=checkpoint and os.fspath(checkpoint), device=device))
+    def load(
+        cls, checkpoint: str | os.PathLike[str] | None = None, *, device: Device | None = None, many: bool = False
+    ) -> "Tagger":
+        """Load a checkpoint: by default TAGWELL_MODEL, or else the built-in tagger.
+
+        With `many`, each photo gets a core of its own. That suits `tag_many`, and makes a lone photo wait longer.
+        """
+        return cls.from_settings(Settings.read(model=checkpoint and os.fspath(checkpoint), device=device), many=many)
 
     @classmethod
-    def from_settings(cls, settings: Settings, cluster: str | None = None) -> "Tagger":
+    def from_settings(cls, settings: Settings, *, many: bool = False, cluster: str | None = None) -> "Tagger":
         """`cluster` is the address of a Dask scheduler, on whose workers streams of photos then run."""
         if cluster:
             from tagwell.model.cluster import ClusterTagger
@@ -60,9 +65,8 @@ class Tagger:
             encoder = TorchEncoder(checkpoint.backbone, "cuda")
             return cls(encoder, checkpoint.head, settings, checkpoint.training, checkpoint.backbone.name)
         bundle = prepare_bundle(settings)
-        return cls(
-            OnnxEncoder(bundle.encoder, settings.threads), bundle.head, settings, bundle.training, bundle.backbone
-        )
+        compiled = OnnxEncoder(bundle.encoder, 1 if many else settings.threads)
+        return cls(compiled, bundle.head, settings, bundle.training, bundle.backbone)
 
     def tag(self, photo: Source, *, top: int | None = None, every: bool = False) -> list[Tag]:
         """Best first: the tags at or over their thresholds, or else the `top` best, or `every` one.

@@ -31,7 +31,7 @@ def feature_cache(checkpoint: Checkpoint, settings: Settings, track: Track) -> F
     encoder = (
         TorchEncoder(checkpoint.backbone, "cuda")
         if uses_gpu(settings.device)
-        else OnnxEncoder(compiled_encoder(checkpoint.backbone, settings), settings.threads)
+        else OnnxEncoder(compiled_encoder(checkpoint.backbone, settings), 1)
     )
     return FeatureCache(Tagger(encoder, checkpoint.head, settings), settings.cache, track)
 

@@ -26,7 +26,7 @@ def attach(app: APIFlask, settings: Settings, folder: Path, tagger: Tagger | Non
         log.info("The library also shows %s. For one of its own, set TAGWELL_HOME.", ", ".join(others))
     indexer = BackgroundIndexer(library, [root])
     if not tagger:
-        tagger, checkpoint = load_tagger(library)
+        tagger, checkpoint = load_tagger(library, many=False)
         adopt_if_empty(library, tagger, checkpoint)
         indexer.start()
     app.extensions["tagwell.library"] = served = Served(library, Catalog(library), indexer)

@@ -277,7 +277,7 @@ def test_a_newer_library_is_refused_and_an_older_one_is_migrated(shelf, monkeypa
 
 
 def test_a_damaged_library_says_so_and_is_rebuilt_with_its_answers(shelf, monkeypatch):
-    monkeypatch.setattr("tagwell.model.Tagger.from_settings", lambda *_: shelf.tagger)
+    monkeypatch.setattr("tagwell.model.Tagger.from_settings", lambda *_, **__: shelf.tagger)
     shelf.add("a.jpg", RED, taken="2018:07:14 09:30:00")
     shelf.index()
     shelf.answer("Oma", True, "a.jpg")
