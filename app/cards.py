@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
+from tagwell.model import Tagger
+from tagwell.model.encoding import place_in_square
 from tagwell.model.features import Features
-from tagwell.model.head import Head, Tag
+from tagwell.model.head import Tag
 from tagwell.model.previews import data_url, preview
 
 PREVIEW_SIDE = 800
@@ -27,19 +29,22 @@ class Card:
     counted: int = 0  # how many of its best tags a tally counts
 
 
-def make_card(name: str, picture: Image.Image, features: Features, head: Head, side: int = PREVIEW_SIDE) -> Card:
+def make_card(name: str, picture: Image.Image, features: Features, tagger: Tagger, side: int = PREVIEW_SIDE) -> Card:
+    head = tagger.head
+    box = place_in_square(picture.size) if tagger.encoder.preprocessing.keep_aspect else (0, 0, 1, 1)
     passed = head.tags(features)
     guesses = [tag for tag in head.tags(features, top=GUESSES) if tag.score >= LEAST_GUESS]
     tags = passed or guesses
     shown = preview(picture, side)
-    shades = [_shade(head.where(features, tag.name), shown) for tag in tags[:MOST_SHADES]] + [""] * len(tags)
+    shades = [_shade(head.where(features, tag.name), box, shown) for tag in tags[:MOST_SHADES]] + [""] * len(tags)
     others = tuple(tag for tag in guesses[1:] if head.single_label)
     return Card(name, data_url(shown, "jpeg"), tuple(zip(tags, shades, strict=False)), not passed, others)
 
 
-def _shade(strength: np.ndarray, shown: Image.Image) -> str:
+def _shade(strength: np.ndarray, box: tuple[float, ...], shown: Image.Image) -> str:
     darkness = Image.fromarray((195 * (1 - np.minimum(1.5 * strength, 1))).astype(np.uint8))
     size = [max(1, round(side * SHADE_SIDE / max(shown.size))) for side in shown.size]
     shade = Image.new("LA", (size[0], size[1]))
-    shade.putalpha(darkness.resize(shade.size, Image.Resampling.BICUBIC))
+    left, top, right, bottom = (darkness.width * share for share in box)
+    shade.putalpha(darkness.resize(shade.size, Image.Resampling.BICUBIC, (left, top, right, bottom)))
     return data_url(shade, "png")

@@ -66,7 +66,7 @@ def _lines(job: Scrape) -> Iterator[str]:
 
 def _card(url: str, seen: Seen) -> Card:
     name = "in the page itself" if url.startswith("data:") else unquote(urlsplit(url).path.rpartition("/")[2]) or url
-    return replace(make_card(name, seen.picture, seen.features, service().tagger.head, PREVIEW_SIDE), counted=TOP)
+    return replace(make_card(name, seen.picture, seen.features, service().tagger, PREVIEW_SIDE), counted=TOP)
 
 
 def _summary(result: Result, finished: bool) -> dict[str, Any]:

@@ -36,6 +36,6 @@ def _page(cards: list[Card]) -> str:
 def _card(file: FileStorage) -> Card:
     name = file.filename or "photo"
     try:
-        return make_card(name, *service().tagger.look_at(file.stream), service().tagger.head)
+        return make_card(name, *service().tagger.look_at(file.stream), service().tagger)
     except PhotoError as error:
         return Card(name, error=error.sentence)

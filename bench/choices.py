@@ -13,7 +13,7 @@ from bench.servers import TAGWELL, peak_megabytes
 from tagwell.model import Tagger
 from tagwell.train.data.read import read_dataset
 
-CHOICES = {"default": "", "320": "--size 320", "448": "--size 448", "siglip2": "--backbone siglip2"}
+CHOICES = {"default": "", "keep-aspect": "--keep-aspect", "siglip2": "--backbone siglip2"}
 
 
 def _tagwell(*arguments: object) -> str:

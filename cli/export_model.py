@@ -41,7 +41,8 @@ def torchvision(model: str | None, output: Path) -> None:
     head, needs = checkpoint.head, checkpoint.backbone.preprocessing
     print("\n".join(map(printable, head.names)))
     say(f"Wrote {output}, for torchvision.models.resnet50(num_classes={len(head.names)}).")
-    say(f"Resize photos to {needs.size} x {needs.size} ({needs.resample}), with mean {needs.mean} and std {needs.std}.")
+    fit = f"{needs.resample}, padded with the mean colour" if needs.keep_aspect else needs.resample
+    say(f"Resize photos to {needs.size} x {needs.size} ({fit}), with mean {needs.mean} and std {needs.std}.")
     say(f"Scores are the {'softmax' if head.single_label else 'sigmoid'} of its outputs.")
 
 

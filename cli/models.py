@@ -44,10 +44,15 @@ def prepare(model: str | None, device: str | None) -> None:
     show_default=True,
     help="siglip2 is more accurate and knows many languages, at several times the cost.",
 )
-@options.size
+@options.keep_aspect
 @options.output
 def new(
-    tag_list: str | None, tags_file: Path | None, threshold: float | None, backbone: str, size: int | None, output: Path
+    tag_list: str | None,
+    tags_file: Path | None,
+    threshold: float | None,
+    backbone: str,
+    keep_aspect: bool,
+    output: Path,
 ) -> None:
     """Make a tagger from tag names alone."""
     if (tag_list is None) == (tags_file is None):
@@ -58,7 +63,9 @@ def new(
     tags = read_tag_file(tags_file) if tags_file else read_tag_list(tag_list or "")
     from tagwell.model.new import new_checkpoint
 
-    new_checkpoint(tags, Settings.read().cache, backbone=backbone, threshold=threshold, size=size).save(output)
+    new_checkpoint(tags, Settings.read().cache, backbone=backbone, threshold=threshold, keep_aspect=keep_aspect).save(
+        output
+    )
     say(f"Wrote {output}, with {len(tags)} tags. Try it: tagwell serve --model {output}")
 
 

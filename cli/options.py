@@ -40,11 +40,7 @@ device = click.option(
     type=click.Choice(["auto", "cpu", "cuda"]),
     help="Default: TAGWELL_DEVICE, or else a GPU if there is one.",
 )
-size = click.option(
-    "--size",
-    type=click.Choice([224, 320, 448]),
-    help="The side, in pixels, at which a ResNet-50 sees a photo. Default: 224. 320 takes twice as long.",
-)
+keep_aspect = click.option("--keep-aspect", is_flag=True, help="Pad photos to a square, where they would be squashed.")
 cluster = click.option(
     "--cluster", metavar="ADDRESS", help="A Dask scheduler, whose workers see the photos at the same paths."
 )

@@ -59,7 +59,7 @@ def check(data: Path, images: Path | None, only: list[str], single_label: bool |
     help="clip-resnet50, resnet50, siglip2, small-cnn, any timm name, or auto: the better of the first two. "
     "Default: auto for single-label data, and otherwise clip-resnet50.",
 )
-@options.size
+@options.keep_aspect
 @options.tuning
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Decides the held-out photos.")
 @click.option("--track", "tracker", type=click.Choice(["wandb"]), help="Also send the settings and figures there.")

@@ -19,6 +19,9 @@ if __name__ == "__main__":
     tags, needs = json.loads(about["tags"]), json.loads(about["preprocessing"])
     for photo in sys.argv[2:]:
         picture = ImageOps.exif_transpose(Image.open(photo)).convert("RGB")
-        pixels = np.asarray(picture.resize((needs["size"],) * 2, Image.Resampling[needs["resample"].upper()]))
+        square, method = (needs["size"], needs["size"]), Image.Resampling[needs["resample"].upper()]
+        if needs["keep_aspect"]:
+            picture = ImageOps.pad(picture, square, method, tuple(round(255 * mean) for mean in needs["mean"]))
+        pixels = np.asarray(picture.resize(square, method))
         scores = session.run(["scores"], {"pixels": pixels[None]})[0][0]
         print(f"{photo}: {tags[scores.argmax()]} {scores.max():.0%}")

@@ -13,10 +13,11 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Preprocessing:
-    size: int  # a photo is squashed to this square, so that nothing at its edges is lost
+    size: int  # a photo is fitted to this square, so that nothing at its edges is lost
     mean: tuple[float, ...]
     std: tuple[float, ...]
     resample: str = "bicubic"  # as Pillow names it
+    keep_aspect: bool = False  # it is padded with the mean colour, and not squashed
 
 
 @dataclass(frozen=True)

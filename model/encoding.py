@@ -9,7 +9,7 @@ from PIL import Image
 from tagwell.model.backbones import Preprocessing
 from tagwell.model.decode import Decoder, Source
 from tagwell.model.errors import PhotoError
-from tagwell.model.features import Features
+from tagwell.model.features import Features, is_blank
 
 
 class Encoder(Protocol):
@@ -23,8 +23,24 @@ class Encoder(Protocol):
 
 
 def to_pixels(picture: Image.Image, preprocessing: Preprocessing) -> np.ndarray:
-    square = (preprocessing.size, preprocessing.size)
-    return np.asarray(picture.resize(square, Image.Resampling[preprocessing.resample.upper()]))
+    side, method = preprocessing.size, Image.Resampling[preprocessing.resample.upper()]
+    if not preprocessing.keep_aspect:
+        return np.asarray(picture.resize((side, side), method))
+    left, top, right, bottom = (round(side * share) for share in place_in_square(picture.size))
+    small = picture.resize((max(1, right - left), max(1, bottom - top)), method)
+    # Padding would make a picture of one colour look as if it showed something.
+    colour = (
+        small.getpixel((0, 0)) if is_blank(np.asarray(small)) else tuple(round(255 * m) for m in preprocessing.mean)
+    )
+    square = Image.new("RGB", (side, side), colour)
+    square.paste(small, (left, top))
+    return np.asarray(square)
+
+
+def place_in_square(size: tuple[int, int]) -> tuple[float, float, float, float]:
+    """The box of a padded picture, in shares of the square's side."""
+    left, top = ((1 - length / max(size)) / 2 for length in size)
+    return left, top, 1 - left, 1 - top
 
 
 def picture_or_error(decoder: Decoder, source: Source, size: int) -> Image.Image | PhotoError:

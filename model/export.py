@@ -29,12 +29,13 @@ class _Scores(nn.Module):
 
 def export_onnx(checkpoint: Checkpoint, path: Path) -> None:
     head = checkpoint.head
+    fit = "padded with the mean colour" if checkpoint.backbone.preprocessing.keep_aspect else "squashed"
     about = {
         "task": head.task,
         "tags": json.dumps(head.names),
         "thresholds": json.dumps(head.thresholds.tolist()),
         "preprocessing": json.dumps(asdict(checkpoint.backbone.preprocessing)),
-        "input": "uint8 RGB (photos, size, size, 3), upright and squashed to a square. The graph applies mean and std.",
+        "input": f"uint8 RGB (photos, size, size, 3), upright and {fit} to a square. The graph applies mean and std.",
     }
     with written_whole(path) as draft:
         write_onnx(_Scores(checkpoint), checkpoint.backbone, draft, ["scores"], about, any_batch=True)

@@ -34,13 +34,12 @@ class Features:
         region_of_cell = _merge_cells(cells)
         regions = np.eye(REGIONS, dtype=np.float32)[region_of_cell].T @ cells  # (REGIONS, embedding)
         regions *= 127 / np.maximum(np.abs(regions).max(axis=1, keepdims=True), 1e-12)
-        blank = all(np.ptp(pixels[..., channel]) < BLANK_RANGE for channel in range(3))
         return cls(
             whole.astype("<f2"),
             regions.round().astype(np.int8),
             region_of_cell.astype(np.uint8),
             sketch_of(pixels),
-            blank,
+            is_blank(pixels),
         )
 
     @property
@@ -64,6 +63,10 @@ class Features:
         )
         record = np.frombuffer(data, layout, offset=_HEADER.size)[0]
         return cls(record["whole"], record["regions"], record["cells"], record["sketch"], blank)
+
+
+def is_blank(pixels: np.ndarray) -> bool:
+    return all(np.ptp(pixels[..., channel]) < BLANK_RANGE for channel in range(3))
 
 
 def sketch_of(pixels: np.ndarray) -> np.ndarray:

@@ -12,13 +12,11 @@ from torch.nn.functional import interpolate, normalize
 
 from tagwell.model import decode
 from tagwell.model.backbones import Preprocessing
-from tagwell.model.errors import TagwellError
 from tagwell.model.features import GRID
 from tagwell.model.pools import ClipPool, SiglipPool
 from tagwell.model.trunks import compact_weights, pretrained_trunk, trunk_with
 
 POOLS = {"clip-resnet50": ClipPool, "siglip2": SiglipPool}
-RESIZABLE = ("clip-resnet50", "resnet50")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +26,9 @@ class Backbone:
     weights: dict[str, Tensor]  # under timm's names, from `compact_weights`
 
     @classmethod
-    def pretrained(cls, name: str, size: int | None = None) -> "Backbone":
-        """`size` is the side at which it sees a photo, if not the one that it was trained at."""
-        if size and name not in RESIZABLE:
-            raise TagwellError(f"Only {' and '.join(RESIZABLE)} can see photos at another size, and {name} cannot.")
+    def pretrained(cls, name: str, keep_aspect: bool = False) -> "Backbone":
         trunk, preprocessing = pretrained_trunk(name)
-        return cls(name, replace(preprocessing, size=size or preprocessing.size), compact_weights(trunk))
+        return cls(name, replace(preprocessing, keep_aspect=keep_aspect), compact_weights(trunk))
 
     @cached_property
     def space(self) -> str:
@@ -59,7 +54,7 @@ class Network(nn.Module):
     def __init__(self, backbone: Backbone) -> None:
         super().__init__()
         self.trunk = trunk_with(backbone.name, backbone.weights)
-        self.pool = POOLS[backbone.name](self.trunk, backbone.preprocessing.size) if backbone.name in POOLS else None
+        self.pool = POOLS[backbone.name](self.trunk) if backbone.name in POOLS else None
         self.register_buffer("mean", 255 * torch.tensor(backbone.preprocessing.mean).view(3, 1, 1))
         self.register_buffer("std", 255 * torch.tensor(backbone.preprocessing.std).view(3, 1, 1))
         self.eval().requires_grad_(False)

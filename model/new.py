@@ -26,10 +26,10 @@ def new_checkpoint(
     *,
     backbone: str = DEFAULT_BACKBONE,
     threshold: float | None = None,
-    size: int | None = None,
+    keep_aspect: bool = False,
 ) -> Checkpoint:
     require_words(backbone, "A tagger from names alone")
-    pretrained = Backbone.pretrained(backbone, size)
+    pretrained = Backbone.pretrained(backbone, keep_aspect)
     return Checkpoint(pretrained, new_head(tags, pretrained, cache, threshold), {"method": "words"})
 
 

@@ -7,10 +7,7 @@ import math
 from typing import Any
 
 import torch
-from timm.layers import resample_abs_pos_embed
 from torch import Tensor, nn
-
-STRIDE = 32  # pixels to a cell of a ResNet's last map
 
 
 class ClipPool(nn.Module):
@@ -18,13 +15,9 @@ class ClipPool(nn.Module):
     tokens before their values' weights, gives the same embedding as CLIP's for a twentieth of the arithmetic.
     """
 
-    places: Tensor
-
-    def __init__(self, trunk: Any, size: int) -> None:
+    def __init__(self, trunk: Any) -> None:
         super().__init__()
         self.clip = clip = trunk.head
-        places = resample_abs_pos_embed(clip.pos_embed.detach()[None], [size // STRIDE] * 2, num_prefix_tokens=1)
-        self.register_buffer("places", places[0], persistent=False)
         self.embed_cell = nn.Linear(clip.v.in_features, clip.proj.out_features)
         self.embed_cell.load_state_dict({"weight": clip.proj.weight @ clip.v.weight, "bias": clip.proj(clip.v.bias)})
 
@@ -33,7 +26,7 @@ class ClipPool(nn.Module):
         by_head = (clip.num_heads, clip.head_dim, -1)
         cells = last_map.flatten(2).transpose(1, 2).float()  # (photos, cells, 2048)
         pooled = cells.mean(1)
-        tokens = torch.cat([pooled.unsqueeze(1), cells], dim=1) + self.places  # (photos, tokens, 2048)
+        tokens = torch.cat([pooled.unsqueeze(1), cells], dim=1) + clip.pos_embed  # (photos, tokens, 2048)
         query = clip.q(tokens[:, :1]).reshape(-1, clip.num_heads, 1, clip.head_dim)
         probe = (query @ clip.k.weight.reshape(by_head)).flatten(1, 2)  # (photos, heads, 2048)
         mixed = (probe @ tokens.transpose(1, 2) * clip.scale).softmax(dim=2) @ tokens  # (photos, heads, 2048)
@@ -44,7 +37,7 @@ class ClipPool(nn.Module):
 class SiglipPool(nn.Module):
     """A cell is embedded as a photo of its own, of 2 x 2 tokens."""
 
-    def __init__(self, trunk: Any, _size: int) -> None:
+    def __init__(self, trunk: Any) -> None:
         super().__init__()
         self.siglip = trunk.attn_pool
 

@@ -30,17 +30,20 @@ def leave_out(reason):
 @pytest.fixture(scope="session", autouse=True)
 def cache(tmp_path_factory):
     """One cache for the whole run, and none of the user's own settings."""
-    folder = tmp_path_factory.mktemp("cache")
+    is_shared = "PYTEST_XDIST_WORKER" in os.environ  # by the run's processes, so that each model is compiled once
+    folder = tmp_path_factory.getbasetemp().parent / "cache" if is_shared else tmp_path_factory.mktemp("cache")
+    folder.mkdir(exist_ok=True)
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("TAGWELL_")]:
             patch.delenv(name)
         patch.setenv("TAGWELL_CACHE", str(folder))
-        patch.setenv("TAGWELL_HOME", str(folder / "home"))
+        patch.setenv("TAGWELL_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("TAGWELL_DEVICE", "cpu")
         patch.setenv("TAGWELL_WELLCOME_URL", "http://127.0.0.1:9/")  # so that no slip can reach the real one
         patch.setenv("no_proxy", "127.0.0.1,localhost")
         yield folder
-    shutil.rmtree(folder)
+    if not is_shared:
+        shutil.rmtree(folder)
 
 
 @pytest.fixture

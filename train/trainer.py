@@ -35,7 +35,7 @@ def train(
     only: Sequence[str] = (),
     single_label: bool | None = None,
     backbone: str | None = None,
-    size: int | None = None,
+    keep_aspect: bool = False,
     tuning: Tuning | None = None,
     seed: int = 0,
     track: Track = quietly,
@@ -44,13 +44,13 @@ def train(
     tags = [TagWords(tag) for tag in (picking(dataset, only) if only else dataset).tags]
 
     def prepared(name: str) -> tuple[Checkpoint, FeatureCache]:
-        pretrained = Backbone.pretrained(name, size)
+        pretrained = Backbone.pretrained(name, keep_aspect)
         start = Checkpoint(pretrained, new_head(tags, pretrained, settings.cache), {})
         return start, feature_cache(start, settings, track)
 
     if backbone == SMALL_CNN:
-        if size:
-            raise TagwellError(f"{SMALL_CNN} sees photos at their own small size.")
+        if keep_aspect:
+            raise TagwellError(f"{SMALL_CNN} cannot keep a photo's aspect.")
         checked = check(dataset, partial(glance_at, settings=settings, track=track), only, single_label)
         learned = from_scratch(_learning_part(checked, SMALL_CNN), tuning or Tuning(), settings, seed, track)
         return _reported(learned, checked, seed)

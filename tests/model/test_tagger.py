@@ -1,8 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from tagwell.model import PhotoError, Settings, TagwellError
+from tagwell.model.backbones import IMAGENET
+from tagwell.model.encoding import to_pixels
+from tagwell.model.features import is_blank
 
 from pictures import BLUE, GREEN, RED, quarters, saved, speckled
 from toy import colour_tagger
@@ -42,3 +47,12 @@ def test_a_wrong_setting_is_named(monkeypatch):
     monkeypatch.setenv("TAGWELL_MAX_FILES", "many")
     with pytest.raises(TagwellError, match='TAGWELL_MAX_FILES cannot be "many"'):
         Settings.read()
+
+
+@pytest.mark.parametrize("size", [(96, 48), (48, 96), (5000, 1)])
+def test_keeping_the_aspect_pads_a_photo_and_leaves_a_blank_one_blank(size):
+    padding = replace(IMAGENET, keep_aspect=True)
+    photo = Image.linear_gradient("L").rotate(90).resize(size).convert("RGB")
+    pixels = to_pixels(photo, padding)
+    assert np.mean(pixels[..., 0] == pixels[..., 2]) == pytest.approx(min(size) / max(size), abs=0.01)
+    assert is_blank(to_pixels(Image.new("RGB", size, RED), padding))

@@ -51,7 +51,9 @@ class Photos(torch.utils.data.Dataset[tuple[Tensor, Tensor]]):
             crop = v2.RandomCrop(size, padding=size // 8, padding_mode="reflect")
         else:
             shape = picture.width / picture.height
-            crop = v2.RandomResizedCrop(size, (0.6, 1), (shape * 3 / 4, shape * 4 / 3), Image.Resampling.BICUBIC)
+            lengths = [max(1, size * side // max(picture.size)) for side in picture.size[::-1]]
+            to = lengths if self._preprocessing.keep_aspect else size
+            crop = v2.RandomResizedCrop(to, (0.6, 1), (shape * 3 / 4, shape * 4 / 3), Image.Resampling.BICUBIC)
         return v2.RandomHorizontalFlip()(crop(picture))
 
     @cached_property
