@@ -3,6 +3,7 @@
 What it learns is scored on the test photos, which it never holds.
 """
 
+import json
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -95,11 +96,11 @@ def _plain_curve(training: Dataset, test: Dataset) -> Curve:
     return curve
 
 
-def _teach_set(data: Path, work: Path, with_plain: bool) -> dict[str, Curve]:
+def _teach_set(data: Path, work: Path) -> dict[str, Curve]:
     training, settings = read_dataset(data / "train.csv"), Settings.read()
     if not (model := work / "names.pth").exists():
         new_checkpoint([TagWords(tag) for tag in training.tags], settings.cache).save(model)
-    cache = FeatureCache(Tagger.load(model), settings.cache)
+    cache = FeatureCache(Tagger.load(model, many=True), settings.cache)
     test, curves = check(read_dataset(data / "test.csv"), cache.look), {}
     for way in ("tagwell's questions", "one answer in twenty wrong", "random questions"):
         with _fresh_library([example.photo for example in training.examples], work, model) as library:
@@ -109,15 +110,16 @@ def _teach_set(data: Path, work: Path, with_plain: bool) -> dict[str, Curve]:
                 write_checkpoint(library, work / "taught.pth")
                 served = score(Tagger.load(work / "taught.pth").head, test, cache).measure()
                 print(f"  its checkpoint: {_figures(served)}")
-    if with_plain:
-        curves["plain recipe"] = _plain_curve(training, test.dataset)
-        print(f"{data.name}, plain recipe: {curves['plain recipe']}", flush=True)
+    if not (plain := work / "plain.json").exists():
+        plain.write_text(json.dumps(list(_plain_curve(training, test.dataset).items())))
+    curves["plain recipe"] = dict(json.loads(plain.read_text()))
+    print(f"{data.name}, plain recipe: {curves['plain recipe']}", flush=True)
     return curves
 
 
 def _teach_breeds(data: Path, work: Path) -> None:
     """Every breed in turn, under a name that means nothing."""
-    dogs, cache = read_dataset(data), FeatureCache(Tagger.load(), Settings.read().cache)
+    dogs, cache = read_dataset(data), FeatureCache(Tagger.load(many=True), Settings.read().cache)
     training, test = dogs.keeping(dogs.rows_in("train")), check(dogs.keeping(dogs.rows_in("test")), cache.look)
     breed_of = {
         content_hash(one.photo): row.argmax() for one, row in zip(training.examples, training.labels, strict=True)
@@ -165,10 +167,9 @@ def _plot(results: dict[str, dict[str, Curve]], path: Path) -> None:
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("work", type=click.Path(file_okay=False, path_type=Path))
-@click.option("--plain/--no-plain", default=True, help="The plain recipe takes most of the run.")
-def main(data: Path, work: Path, plain: bool) -> None:
-    """DATA holds voc, corel and dogs. WORK keeps the indexed libraries for the next run, and gets teaching.png."""
-    _plot({name: _teach_set(data / name, work / name, plain) for name in ("voc", "corel")}, work / "teaching.png")
+def main(data: Path, work: Path) -> None:
+    """DATA holds voc, corel and dogs. WORK gets teaching.png, and keeps libraries and the plain recipe's figures."""
+    _plot({name: _teach_set(data / name, work / name) for name in ("voc", "corel")}, work / "teaching.png")
     _teach_breeds(data / "dogs", work / "dogs")
 
 

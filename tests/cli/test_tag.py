@@ -14,7 +14,9 @@ from toy import colour_tagger
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(Tagger, "from_settings", lambda settings: colour_tagger(settings, ("Red", "=Green", "Blue")))
+    monkeypatch.setattr(
+        Tagger, "from_settings", lambda settings, **_: colour_tagger(settings, ("Red", "=Green", "Blue"))
+    )
     files = {
         "trip/1.jpg": saved(speckled(RED)),
         "trip/2.JPG": b"",

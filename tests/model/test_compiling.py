@@ -35,11 +35,12 @@ def test_after_a_killed_compile_two_processes_at_once_compile_once(random_checkp
 def test_checkpoints_in_one_space_share_an_encoder_and_a_changed_file_is_noticed(random_checkpoint, tmp_path, cache):
     checkpoint = Checkpoint.load(random_checkpoint)
     Tagger.load(random_checkpoint)
-    encoders = {path: path.stat().st_mtime_ns for path in cache.glob("*/*.onnx")}
+    (encoder,) = cache.glob(f"*/*{checkpoint.backbone.space}*.onnx")
+    written = encoder.stat().st_mtime_ns
     for name in ("First", "Second"):
         replace(checkpoint, head=replace(checkpoint.head, names=(name, "No"))).save(tmp_path / "m.pth")
         assert [tag.name for tag in Tagger.load(tmp_path / "m.pth").tag(REAL["cat"])] == [name]
-    assert encoders == {path: path.stat().st_mtime_ns for path in cache.glob("*/*.onnx")}
+    assert [path.stat().st_mtime_ns for path in cache.glob(f"*/*{checkpoint.backbone.space}*.onnx")] == [written]
 
 
 def test_float_is_kept_where_int8_disagrees(random_checkpoint, tmp_path, settings, monkeypatch):

@@ -40,7 +40,8 @@ def checkpoint(everyday, cache):
 @pytest.mark.parametrize("photo", RIGHT)
 def test_the_everyday_tagger_is_right(everyday, photo):
     needed, allowed = RIGHT[photo]
-    assert {needed} <= {tag.name for tag in everyday.tag(REAL[photo])} <= {needed, *allowed}
+    # int8 moves a score by up to 0.07, and differently on each CPU, so tags at the threshold of 0.4 are not judged.
+    assert {needed} <= {tag.name for tag in everyday.tag(REAL[photo]) if tag.score > 0.47} <= {needed, *allowed}
 
 
 @pytest.mark.parametrize("colour", [(0, 0, 0), (128, 128, 128), (250, 220, 0)])
@@ -93,7 +94,8 @@ def test_a_thousand_tags_fit_in_100_mb(checkpoint, tmp_path):
     arrays = checkpoint.head.to_arrays() | {
         name: np.resize(array, (1000, *array.shape[1:])) for name, array in of_tags.items()
     }
-    head = checkpoint.head.from_arrays([f"tag {number}" for number in range(1000)], [""] * 1000, arrays)
+    about = {"task": "multi-label", "tags": [f"tag {number}" for number in range(1000)], "descriptions": [""] * 1000}
+    head = checkpoint.head.from_parts(about, arrays)
     Checkpoint(checkpoint.backbone, head, {}).save(tmp_path / "m.pth")
     assert (tmp_path / "m.pth").stat().st_size < 100e6
 

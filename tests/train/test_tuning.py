@@ -33,7 +33,7 @@ def tiny(monkeypatch):
     torch.manual_seed(0)
     weights = compact_weights(timm.create_model("test_resnet", num_classes=0, zero_init_last=False))
     backbone = Backbone("test_resnet", replace(IMAGENET, size=72), weights)
-    monkeypatch.setattr(Backbone, "pretrained", lambda name: backbone)
+    monkeypatch.setattr(Backbone, "pretrained", lambda *_: backbone)
     return backbone
 
 
