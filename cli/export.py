@@ -107,14 +107,7 @@ def xmp(undo: bool, dry_run: bool, lightroom: bool, **asked: Any) -> None:
 @export.command()
 @click.argument("url", required=False)
 @click.option("--index", default="photos", show_default=True, help="It is made if need be, and is tagwell's alone.")
-@click.option(
-    "-o",
-    "--output",
-    type=click.Path(dir_okay=False, path_type=Path),
-    callback=options.fit_to_write(".ndjson", ".jsonl", ".json"),
-    metavar="FILE.ndjson",
-    help="Write the bulk requests here, and the index's mapping beside them.",
-)
+@options.text_output(".ndjson", ".jsonl", ".json", help="Write the bulk requests here, and the mapping beside them.")
 def opensearch(url: str | None, index: str, output: Path | None) -> None:
     """Load the library into OpenSearch or Elasticsearch at URL.
 

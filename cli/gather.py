@@ -14,7 +14,7 @@ def gather() -> None:
 
 
 @gather.command()
-@click.option("--genre", "genres", metavar="G", multiple=True, required=True, help="A class. Give two or more.")
+@click.option("--genre", "genres", metavar="G", multiple=True, required=True, help="A class. Give it for each.")
 @click.argument("more_genres", metavar="[G]...", nargs=-1)
 @click.option("--limit", type=click.IntRange(min=1), metavar="N", help="At most N images of each genre.")
 @click.option("-o", "--output", type=click.Path(file_okay=False, path_type=Path), required=True, metavar="DIR")
@@ -24,13 +24,14 @@ def wellcome(genres: tuple[str, ...], more_genres: tuple[str, ...], limit: int |
     Run it again to go on after an interruption.
     """
     from tagwell.model import Settings
-    from tagwell.scrape.gather import gather
+    from tagwell.scrape.gather import TABLE, earlier_genres, gather
     from tagwell.scrape.wellcome import list_genres
 
     settings = Settings.read()
-    counts, failed = gather(list_genres([*genres, *more_genres], settings, limit), output, settings, track)
+    listing = list_genres([*genres, *more_genres], earlier_genres(output), settings, limit)
+    counts, failed = gather(listing, output, settings, track)
     print_table(["Genre", "Images"], [[genre, str(count)] for genre, count in counts.items()])
     if failed:
         say(f"{failed} images could not be downloaded. Run the same command to try those again.")
-    say(f"Their sources and licences are in {output / 'sources.csv'}. Next: tagwell train {output} -o museum.pth")
+    say(f"Their sources and licences are in {output / TABLE}. Next: tagwell train {output} -o museum.pth")
     sys.exit(1 if failed else 0)

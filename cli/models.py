@@ -34,7 +34,7 @@ def prepare(model: str | None, device: str | None) -> None:
 )
 @click.option(
     "--threshold",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    type=options.Fraction(),
     help="The score from which a tag is given. Raise it for fewer wrong tags.",
 )
 @click.option(
@@ -63,9 +63,8 @@ def new(
     tags = read_tag_file(tags_file) if tags_file else read_tag_list(tag_list or "")
     from tagwell.model.new import new_checkpoint
 
-    new_checkpoint(tags, Settings.read().cache, backbone=backbone, threshold=threshold, keep_aspect=keep_aspect).save(
-        output
-    )
+    cache = Settings.read().cache
+    new_checkpoint(tags, cache, backbone=backbone, threshold=threshold, keep_aspect=keep_aspect).save(output)
     say(f"Wrote {output}, with {len(tags)} tags. Try it: tagwell serve --model {output}")
 
 
@@ -103,15 +102,13 @@ def adopt(
         raise click.UsageError("Such a file holds no tag names. Give either --tags or --labels.")
     if output.exists() and output.samefile(plain):
         raise click.UsageError("Writing over the original would lose it. Give another name with -o.")
-    from tagwell.model.adopt import adopt, as_trained
+    from tagwell.model.adopt import adopt, as_trained, usual_input
     from tagwell.model.plain import read_plain
-    from tagwell.model.words.tagfile import read_tag_list
-    from tagwell.train.data.header import tag_columns
+    from tagwell.train.data.header import listed_names, tag_columns
 
-    names = tag_columns(labels) if labels else [tag.name for tag in read_tag_list(tag_list or "")]
+    names = tag_columns(labels) if labels else listed_names(tag_list or "", "--tags")
     found = read_plain(plain)
-    size = size or (400 if found.from_multitag else 224)
-    normalize = normalize or ("none" if found.from_multitag else "imagenet")
+    size, normalize = size or usual_input(found)[0], normalize or usual_input(found)[1]
     checkpoint = adopt(found.weights, names, as_trained(size, normalize), single_label)
     checkpoint.save(output)
     say(f"Wrote {output}: {checkpoint.head.task}, {len(names)} tags, --size {size}, --normalize {normalize}.")

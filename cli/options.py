@@ -1,17 +1,14 @@
 """Options that several commands share."""
 
+import math
 import os
 import re
 from collections.abc import Callable
-from dataclasses import fields
-from functools import reduce
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any
 
 import click
-
-from tagwell.model.backbones import SMALL_CNN
-from tagwell.train.tuning.recipe import FINE_TUNING, FROM_SCRATCH, MOST_DEPTH, Tuning
 
 
 def fit_to_write(*suffixes: str) -> Callable[[click.Context, click.Parameter, Path | None], Path | None]:
@@ -54,30 +51,26 @@ report = click.option(
 )
 
 
-def output_file(*suffixes: str, required: bool = True) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    return click.option(
-        "-o",
-        "--output",
-        type=click.Path(dir_okay=False, path_type=Path),
-        callback=fit_to_write(*suffixes),
-        required=required,
-        metavar=f"M{suffixes[0]}",
-        help="Where to write the model.",
-    )
+def output_file(*suffixes: str, required: bool = True, help: str = "Where to write the model.") -> Callable[..., Any]:
+    kind = click.Path(dir_okay=False, path_type=Path)
+    check, name = fit_to_write(*suffixes), f"FILE{suffixes[0]}"
+    return click.option("-o", "--output", type=kind, callback=check, required=required, metavar=name, help=help)
 
 
 output = output_file(".pth", ".pt")
+text_output = partial(output_file, required=False, help="Default: standard output.")
 
 
-def text_output(*suffixes: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    return click.option(
-        "-o",
-        "--output",
-        type=click.Path(dir_okay=False, path_type=Path),
-        callback=fit_to_write(*suffixes),
-        metavar=f"FILE{suffixes[0]}",
-        help="Default: standard output.",
-    )
+class Fraction(click.FloatRange):
+    """Between 0 and 1. Click's own range lets "nan" through."""
+
+    def __init__(self) -> None:
+        super().__init__(0, 1, min_open=True, max_open=True)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        if math.isnan(number := super().convert(value, param, ctx)):
+            self.fail("It is not a number.", param, ctx)
+        return number
 
 
 class QueryCommand(click.Command):
@@ -102,7 +95,7 @@ def query(command: Callable[..., None]) -> Callable[..., None]:
             "--limit", type=click.IntRange(min=1), metavar="N", help="Default: all, or 200 by words or likeness."
         ),
     ]
-    return _with_all(parts, command)
+    return with_all(parts, command)
 
 
 def dataset(command: Callable[..., None]) -> Callable[..., None]:
@@ -126,48 +119,8 @@ def dataset(command: Callable[..., None]) -> Callable[..., None]:
             help="Whether a photo has exactly one class, or any number of tags. Default: as the data shows.",
         ),
     ]
-    return _with_all(parts, command)
+    return with_all(parts, command)
 
 
-def tuning(command: Callable[..., None]) -> Callable[..., None]:
-    """The options of training by epochs, which `take_tuning` reads."""
-
-    def defaults(name: str) -> str:
-        return f"Default: {getattr(FINE_TUNING, name)}, and {getattr(FROM_SCRATCH, name)} for {SMALL_CNN}."
-
-    count = click.IntRange(min=1)
-    parts = [
-        click.option("--fine-tune", is_flag=True, help="After fitting the head, train on by epochs."),
-        click.option(
-            "--unfreeze",
-            type=click.Choice(["none", "last", "all"]),
-            help="The backbone's stages that learn. Default: last.",
-        ),
-        click.option("--epochs", type=count, help=defaults("epochs")),
-        click.option("--lr", type=click.FloatRange(0, 1, min_open=True), help=f"At its peak. {defaults('lr')}"),
-        click.option("--batch-size", type=count, help=f"Over all processes. Default: {FINE_TUNING.batch_size}."),
-        click.option("--patience", type=count, help="Stop after this many epochs with no gain."),
-        click.option("--no-augment", "augment", flag_value=False, default=None, help="Neither crop nor mirror photos."),
-        click.option(
-            "--depth", type=click.IntRange(1, MOST_DEPTH), help=f"{SMALL_CNN}'s layers. Default: {FROM_SCRATCH.depth}."
-        ),
-    ]
-    return _with_all(parts, command)
-
-
-def take_tuning(choices: dict[str, Any]) -> Tuning | None:
-    """Removes those options from `choices`."""
-    given = {field.name: value for field in fields(Tuning) if (value := choices.pop(field.name)) is not None}
-    fine_tune, from_scratch = choices.pop("fine_tune"), choices["backbone"] == SMALL_CNN
-    if "depth" in given and not from_scratch:
-        raise click.UsageError(f"--depth goes with --backbone {SMALL_CNN}.")
-    if from_scratch and given.get("unfreeze", "all") != "all":
-        raise click.UsageError(f"{SMALL_CNN} starts from nothing, so none of it can stay frozen.")
-    if given and not fine_tune and not from_scratch:
-        name = next(iter(given)).replace("_", "-").replace("augment", "no-augment")
-        raise click.UsageError(f"--{name} goes with --fine-tune. Without that, the head is solved, and has no epochs.")
-    return Tuning(**given) if fine_tune or from_scratch else None
-
-
-def _with_all(parts: list[Any], command: Callable[..., None]) -> Callable[..., None]:
+def with_all(parts: list[Any], command: Callable[..., None]) -> Callable[..., None]:
     return reduce(lambda decorated, part: part(decorated), reversed(parts), command)

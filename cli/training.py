@@ -11,6 +11,7 @@ import click
 
 from tagwell.cli import options
 from tagwell.cli.terminal import print_table, printable, say, track
+from tagwell.cli.tuning import take_tuning, tuning_options
 
 if TYPE_CHECKING:
     from tagwell.model import Settings
@@ -60,7 +61,7 @@ def check(data: Path, images: Path | None, only: list[str], single_label: bool |
     "Default: auto for single-label data, and otherwise clip-resnet50.",
 )
 @options.keep_aspect
-@options.tuning
+@tuning_options
 @click.option("--seed", type=click.IntRange(min=0), default=0, show_default=True, help="Decides the held-out photos.")
 @click.option("--track", "tracker", type=click.Choice(["wandb"]), help="Also send the settings and figures there.")
 @options.report
@@ -82,7 +83,7 @@ def train(
     from tagwell.train import tracking
     from tagwell.train.data.read import read_dataset
 
-    settings, tuning = Settings.read(device=device), options.take_tuning(choices)
+    settings, tuning = Settings.read(device=device), take_tuning(choices)
     if "LOCAL_RANK" in os.environ and os.environ.get("RANK", "0") != "0":  # under torchrun, and not its first process
         if tuning:
             from tagwell.train.tuning.tune import assist
@@ -96,8 +97,7 @@ def train(
     say(f"Read {data} as {dataset.layout}.")
     from tagwell.train import trainer
 
-    checkpoint, report = trainer.train(dataset, settings, tuning=tuning, track=track, **choices)
-    checkpoint.save(output)
+    checkpoint, report = trainer.train(dataset, settings, tuning=tuning, output=output, track=track, **choices)
     say(f"Wrote {output}. Try it: tagwell serve --model {output}")
     _print_summary(report)
     choices |= {"backbone": checkpoint.backbone.name, **(report.tuning or {}), "before": None}

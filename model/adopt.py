@@ -12,15 +12,22 @@ from tagwell.model.checkpoint import Checkpoint
 from tagwell.model.errors import TagwellError
 from tagwell.model.head import Head
 from tagwell.model.network import Backbone
+from tagwell.model.plain import PlainFile
 from tagwell.model.trunks import compact_weights, trunk_with
 
 WRAPPERS = re.compile(r"^((module|model|_orig_mod)\.)+")  # DataParallel's, Lightning's and torch.compile's
+OWN_PARTS = re.compile(r"conv1\.|bn1\.|layer")  # beside which may lie the buffers of a loss
 WIDTH = 2048
 NORMALIZATIONS = {
     "imagenet": (IMAGENET.mean, IMAGENET.std),
     "half": ((0.5,) * 3, (0.5,) * 3),
     "none": ((0.0,) * 3, (1.0,) * 3),
 }
+
+
+def usual_input(file: PlainFile) -> tuple[int, str]:
+    """The size and normalization that it was most likely trained with."""
+    return (400, "none") if file.from_multitag else (224, "imagenet")
 
 
 def as_trained(size: int, normalization: str) -> Preprocessing:
@@ -32,7 +39,7 @@ def adopt(
 ) -> Checkpoint:
     weights = {WRAPPERS.sub("", key): value for key, value in weights.items()}
     try:
-        trunk = trunk_with("resnet50", {key: value for key, value in weights.items() if not key.startswith("fc.")})
+        trunk = trunk_with("resnet50", {key: value for key, value in weights.items() if OWN_PARTS.match(key)})
     except RuntimeError as error:
         difference = str(error).splitlines()[1].strip()[:150]
         raise TagwellError(f"These are not the weights of torchvision's ResNet-50. {difference}") from error

@@ -1,5 +1,6 @@
 """The .pth file that holds a whole model. docs/formats.md describes it."""
 
+import io
 import zipfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -36,8 +37,7 @@ class Checkpoint:
             "head": {name: torch.tensor(array) for name, array in self.head.to_arrays().items()},
             "training": self.training,
         }
-        with written_whole(path) as draft, draft.open("wb") as file:
-            torch.save(content, file)
+        save_whole(content, path)
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
@@ -73,6 +73,12 @@ class Checkpoint:
         backbone = Backbone(content["backbone"], Preprocessing(**content["preprocessing"]), content["state_dict"])
         arrays = {name: tensor.numpy() for name, tensor in content["head"].items()}
         return cls(backbone, Head.from_parts(content, arrays), content["training"])
+
+
+def save_whole(content: object, path: Path) -> None:
+    torch.save(content, buffer := io.BytesIO())  # straight to a full disk, it fails with no word of the cause
+    with written_whole(path) as draft:
+        draft.write_bytes(buffer.getbuffer())
 
 
 def _is_plain(path: Path) -> bool:

@@ -4,6 +4,8 @@ import logging
 import tempfile
 import uuid
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -33,6 +35,8 @@ class ClusterTagger(Tagger):
     """Workers read the photos themselves, so each must see them at the same full paths."""
 
     def __init__(self, address: str, settings: Settings) -> None:
+        if settings.device == "cuda":
+            raise TagwellError("A cluster's workers run on their CPUs. Leave out --device cuda, or --cluster.")
         bundle = prepare_bundle(settings)
         super().__init__(OnnxEncoder(bundle.encoder, 1), bundle.head, settings, bundle.training, bundle.backbone)
         self._address, self._encoder_file = address, bundle.encoder
@@ -43,24 +47,27 @@ class ClusterTagger(Tagger):
             client = Client(self._address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise TagwellError(f"No Dask scheduler answers at {self._address}. Give it as tcp://HOST:8786.") from error
+        model = _Model(self._encoder_file.read_bytes(), self.head, self._limits)
         with client:
-            model = _Model(self._encoder_file.read_bytes(), self.head, self._limits)
-            client.register_plugin(model)  # which also reaches the workers that join later
-            if not (threads := sum(client.nthreads().values())):
-                log.info("Waiting for the cluster's first worker")
-            tasks = client.get_executor(pure=False)
             try:
-                # Inside a partial, Dask does not search a batch for tasks of its own.
-                yield from in_order(
-                    lambda batch: tasks.submit(partial(_run, model.name, work, batch)),
-                    items,
-                    BATCH_SIZE,
-                    4 * threads + 64,
-                )
+                client.register_plugin(model)  # which also reaches the workers that join later
+                if not (threads := sum(client.nthreads().values())):
+                    log.info("Waiting for the cluster's first worker")
+                tasks = client.get_executor(pure=False)
+
+                def submit(batch: list[Item]) -> Future[list[Result]]:
+                    return tasks.submit(partial(_run, model.name, work, batch))  # or Dask would search it for tasks
+
+                yield from in_order(submit, items, BATCH_SIZE, 4 * threads + 64)
             except KilledWorker as error:
                 raise TagwellError("One batch killed several workers in turn. Give them more memory.") from error
+            except ImportError as error:
+                raise TagwellError(f"Install this version of tagwell on the whole cluster: {error}.") from error
+            except (CancelledError, OSError) as error:
+                raise TagwellError(f"The scheduler at {self._address} has gone. Start it again.") from error
             finally:
-                client.unregister_worker_plugin(model.name)
+                with suppress(Exception):  # whatever went wrong above says more
+                    client.unregister_worker_plugin(model.name)
 
 
 class _Model(WorkerPlugin):

@@ -1,9 +1,9 @@
 """The built-in tagger, which is made at first use from words/everyday.txt."""
 
-import hashlib
 from pathlib import Path
 
 from tagwell.model.backbones import CLIP_WORDS
+from tagwell.model.files import name_for
 from tagwell.model.words.vocabulary import FILE as VOCABULARY_FILE
 
 TAG_FILE = Path(__file__).parent / "words" / "everyday.txt"
@@ -14,4 +14,4 @@ THRESHOLD = 0.4
 def checkpoint_path(cache: Path) -> Path:
     """Named by what it is made from, so that a changed tag file makes a new one."""
     recipe = (TAG_FILE.read_text("utf-8"), VOCABULARY_FILE.read_text("utf-8"), CLIP_WORDS, THRESHOLD)
-    return cache / "everyday" / f"everyday-{hashlib.sha256(repr(recipe).encode()).hexdigest()[:20]}.pth"
+    return cache / "everyday" / f"everyday-{name_for(*recipe)}.pth"

@@ -1,13 +1,14 @@
 """A checkpoint for use without tagwell: as one ONNX file, or as torchvision's ResNet-50."""
 
 import json
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 import torch
 from torch import Tensor, nn
 
-from tagwell.model.checkpoint import Checkpoint
+from tagwell.model.checkpoint import Checkpoint, save_whole
 from tagwell.model.errors import TagwellError
 from tagwell.model.features import BLANK_RANGE
 from tagwell.model.files import written_whole
@@ -49,5 +50,12 @@ def export_torchvision(checkpoint: Checkpoint, path: Path) -> None:
             "Use `tagwell export onnx`, or train with --backbone resnet50."
         )
     state = {key: value.float() if value.is_floating_point() else value for key, value in backbone.weights.items()}
-    with written_whole(path) as draft, draft.open("wb") as file:
-        torch.save(state | {"fc.weight": torch.tensor(head.weights), "fc.bias": torch.tensor(head.bias)}, file)
+    if path.exists() and _is_checkpoint(path):
+        raise TagwellError(f"{path} is a tagwell checkpoint, and would be lost. Give another name with -o.")
+    save_whole(state | {"fc.weight": torch.tensor(head.weights), "fc.bias": torch.tensor(head.bias)}, path)
+
+
+def _is_checkpoint(path: Path) -> bool:
+    with suppress(TagwellError):
+        return bool(Checkpoint.load(path))
+    return False

@@ -4,6 +4,7 @@ import glob
 import hashlib
 import logging
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
@@ -18,6 +19,16 @@ log = logging.getLogger(__name__)
 def content_hash(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def name_for(*recipe: object) -> str:
+    """For a file that is made from these."""
+    return hashlib.sha256(repr(recipe).encode()).hexdigest()[:20]
+
+
+def safe_name(text: str) -> str:
+    """One that every system can save, and that leads to no other folder."""
+    return re.sub(r'[\x00-\x1f<>:"/\\|?*\ud800-\udfff]', "_", text).strip(". ") or "_"
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """A model from tag names alone. Training starts from one, too."""
 
-import hashlib
 import logging
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 from tagwell.model import prior
 from tagwell.model.backbones import DEFAULT_BACKBONE, Words, require_words, words_of
 from tagwell.model.checkpoint import Checkpoint
-from tagwell.model.files import make_once
+from tagwell.model.files import make_once, name_for
 from tagwell.model.head import Head
 from tagwell.model.network import Backbone
 from tagwell.model.words.prompts import as_words
@@ -53,7 +52,7 @@ def _prior(tags: Sequence[TagWords], backbone: str, words: Words, cache: Path) -
     text = TextEncoder(backbone)
     log.info("Learning the words of %d tags", len(tags))
     rivals, kinds = read_vocabulary()
-    key = hashlib.sha256(repr((backbone, words.prompts, rivals)).encode()).hexdigest()[:20]
+    key = name_for(backbone, words.prompts, rivals)
     vocabulary = make_once(cache / "vocabulary" / f"{key}.npy", lambda draft: np.save(draft, text.embed(rivals)))
     phrases = [as_words(tag.description or tag.name) for tag in tags]
     gains = np.array([prior.gain(phrase) for phrase in phrases], np.float32)

@@ -64,6 +64,10 @@ class Settings(BaseSettings):
         entries = entries.split(",") if isinstance(entries, str) else entries
         return [entry.strip().lower().rstrip("/") for entry in entries if entry.strip()]
 
+    def without_secrets(self) -> "Settings":
+        """For another machine."""
+        return self.model_copy(update=dict.fromkeys(["api_key", "proxy", "opensearch_api_key", "opensearch_login"]))
+
     @classmethod
     def read(cls, **overrides: Any) -> "Settings":
         """Read the environment. An override that is not None wins over it."""

@@ -3,17 +3,15 @@
 import csv
 import io
 import logging
-import re
-from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 from tagwell.model import PhotoError, Settings, TagwellError
 from tagwell.model.decode import Decoder
-from tagwell.model.files import written_whole
+from tagwell.model.files import safe_name, written_whole
 from tagwell.model.spreadsheet import as_text_cell, from_text_cell
+from tagwell.model.stream import Track
 from tagwell.model.textfile import read_text
 from tagwell.scrape.errors import FetchError
 from tagwell.scrape.fetch import IMAGES
@@ -39,7 +37,7 @@ class Source:
 
     @property
     def file(self) -> str:
-        return str(PurePosixPath(_safe_name(self.genre), f"{_safe_name(self.image)}.jpg"))
+        return str(PurePosixPath(safe_name(self.genre[:100]), f"{safe_name(self.image[:100])}.jpg"))
 
 
 @dataclass(frozen=True)
@@ -48,9 +46,11 @@ class Listing:
     ambiguous: list[Source]
 
 
-def gather(
-    listing: Listing, folder: Path, settings: Settings, track: Callable[[Iterable[Any], int, str], Iterable[Any]]
-) -> tuple[dict[str, int], int]:
+def earlier_genres(folder: Path) -> list[str]:
+    return sorted({row["genre"] for row in _earlier_rows(folder / TABLE).values() if row["genre"]})
+
+
+def gather(listing: Listing, folder: Path, settings: Settings, track: Track) -> tuple[dict[str, int], int]:
     """Gives each genre's count of images, and how many could not be downloaded."""
     rows = _earlier_rows(folder / TABLE)
     for source in listing.ambiguous:
@@ -86,10 +86,6 @@ def gather(
         rows = {file: row for file, row in rows.items() if (folder / file).exists()}
         _write_table(folder / TABLE, rows)
     return {genre: sum(one.file in rows for one in of_genre) for genre, of_genre in listing.wanted.items()}, failed
-
-
-def _safe_name(text: str) -> str:
-    return re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", text).strip(". ")[:100] or "_"
 
 
 COLUMNS = ["file", *(field.name for field in fields(Source))]

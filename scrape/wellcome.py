@@ -17,10 +17,10 @@ PAGE_SIZE = 100  # the most that it gives
 MOST_RESULTS = 10_000  # past these it still offers a next page, which answers 400
 
 
-def list_genres(genres: Sequence[str], settings: Settings, limit: int | None = None) -> Listing:
-    """Every genre is listed to its end whatever the limit, or a work that is in two would go unnoticed."""
-    genres = list(dict.fromkeys(genre.strip() for genre in genres))
-    if "" in genres:
+def list_genres(asked: Sequence[str], earlier: Sequence[str], settings: Settings, limit: int | None = None) -> Listing:
+    """Every genre, also one of an earlier run, is listed to its end, or a work that is in two would go unnoticed."""
+    asked = [genre.strip() for genre in asked]
+    if "" in (genres := list(dict.fromkeys([*asked, *earlier]))):
         raise TagwellError("A genre is empty, which would ask for the whole collection.")
     sources = []
     genres_of_work: dict[str, set[str]] = defaultdict(set)
@@ -29,9 +29,8 @@ def list_genres(genres: Sequence[str], settings: Settings, limit: int | None = N
             for image in _images(genre, settings):
                 sources.append(source := _source(genre, image))
                 stated = {entry["label"] for entry in image["source"].get("genres", [])}
-                if stated and genre.casefold() not in map(
-                    str.casefold, stated
-                ):  # it ignores a filter that it does not know
+                # It ignores a filter that it does not know.
+                if stated and genre.casefold() not in map(str.casefold, stated):
                     raise TagwellError(
                         f'The catalogue was asked for "{genre}", and gave other works. It may have changed.'
                     )
@@ -46,7 +45,7 @@ def list_genres(genres: Sequence[str], settings: Settings, limit: int | None = N
         log.info("Leaving out %d works that are in more than one of these genres", len(in_two))
     sources = list(dict.fromkeys(sources))
     wanted = {
-        genre: [one for one in sources if one.genre == genre and one.work not in in_two][:limit] for genre in genres
+        genre: [one for one in sources if one.genre == genre and one.work not in in_two][:limit] for genre in asked
     }
     return Listing(wanted, [source for source in sources if source.work in in_two])
 

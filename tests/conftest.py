@@ -57,6 +57,7 @@ def real_weights():
         for source in BACKBONES.values():
             for file in [source.weights_file, *["tokenizer.json"] * bool(source.words)]:
                 download(source.repository, file)
+        download("timm/vit_small_patch16_224.augreg_in21k_ft_in1k", "model.safetensors")  # for a recipe
     except TagwellError:
         leave_out("the real weights: run the tests once while huggingface.co can be reached (2 GB)")
 

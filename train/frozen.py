@@ -1,6 +1,7 @@
 """Learning on a frozen backbone: its features, and a head fitted to them."""
 
 from dataclasses import asdict, dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -22,8 +23,9 @@ from tagwell.train.softmax import fit_classes
 class Learned:
     checkpoint: Checkpoint
     cache: FeatureCache  # of its backbone
-    held_out: Scored  # every photo that has a score from a fit that never saw it
+    held_out: Scored  # every photo that has a score from a fit that never saw it. Fine-tuning leaves these be.
     validated: Scored  # those of them that the validation figures are from
+    state_file: Path | None = None  # of training by epochs, to delete once the checkpoint is safe
 
 
 def feature_cache(checkpoint: Checkpoint, settings: Settings, track: Track) -> FeatureCache:

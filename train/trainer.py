@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from functools import partial
+from pathlib import Path
 
 from tagwell.model import Settings, TagwellError
 from tagwell.model.backbones import DEFAULT_BACKBONE, SMALL_CNN, words_of
@@ -38,6 +39,7 @@ def train(
     keep_aspect: bool = False,
     tuning: Tuning | None = None,
     seed: int = 0,
+    output: Path | None = None,
     track: Track = quietly,
 ) -> tuple[Checkpoint, Report]:
     """With no `backbone`, it is `auto` for single-label data. With no `tuning`, the backbone stays frozen."""
@@ -53,7 +55,7 @@ def train(
             raise TagwellError(f"{SMALL_CNN} cannot keep a photo's aspect.")
         checked = check(dataset, partial(glance_at, settings=settings, track=track), only, single_label)
         learned = from_scratch(_learning_part(checked, SMALL_CNN), tuning or Tuning(), settings, seed, track)
-        return _reported(learned, checked, seed)
+        return _finished(learned, checked, seed, output)
 
     candidates = [prepared(backbone if backbone and backbone != AUTO else DEFAULT_BACKBONE)]
     checked = check(dataset, candidates[0][1].look, only, single_label)
@@ -63,7 +65,7 @@ def train(
     start, learned = _best_of(candidates, learning, seed)
     if tuning:
         learned = fine_tune(start, learned, learning, tuning, settings, seed, track)
-    return _reported(learned, checked, seed)
+    return _finished(learned, checked, seed, output)
 
 
 def _learning_part(checked: Checked, backbone: str) -> Checked:
@@ -105,7 +107,7 @@ def _best_of(
     return candidates[index][0], fitted[index]
 
 
-def _reported(learned: Learned, checked: Checked, seed: int) -> tuple[Checkpoint, Report]:
+def _finished(learned: Learned, checked: Checked, seed: int, output: Path | None) -> tuple[Checkpoint, Report]:
     learning = checked.dataset.keeping(checked.dataset.rows_in("train", "valid"))
     validation = learned.validated.measure()
     training = learned.checkpoint.training | {
@@ -122,4 +124,9 @@ def _reported(learned: Learned, checked: Checked, seed: int) -> tuple[Checkpoint
         training["test"] = asdict(report.metrics)
     else:
         report = make_report(checked, learned.validated, "held-out photos", training, learned.held_out)
-    return replace(learned.checkpoint, training=training), report
+    checkpoint = replace(learned.checkpoint, training=training)
+    if output:
+        checkpoint.save(output)
+    if learned.state_file:
+        learned.state_file.unlink(missing_ok=True)
+    return checkpoint, report

@@ -12,12 +12,13 @@ from werkzeug.exceptions import BadRequest
 from tagwell.app.library import schemas
 from tagwell.app.library.served import served, view
 from tagwell.app.service import service
-from tagwell.library.export.album import safe_name, zip_album
+from tagwell.library.export.album import zip_album
 from tagwell.library.find.photos import Photo, by_id, ids_of, thumbnail_of
 from tagwell.library.find.query import completions
 from tagwell.library.find.search import search
 from tagwell.model.decode import open_photo
 from tagwell.model.errors import NotFoundError, PhotoError
+from tagwell.model.files import safe_name
 from tagwell.model.previews import as_file, preview
 from tagwell.model.settings import MB
 

@@ -4,7 +4,6 @@ import filecmp
 import io
 import itertools
 import os
-import re
 import shutil
 import zipfile
 from collections import Counter
@@ -12,10 +11,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from tagwell.library.find.photos import File, Photo
-from tagwell.model.files import written_whole
+from tagwell.model.files import safe_name, written_whole
 
 CHUNK = 1024 * 1024
-NOT_IN_A_NAME = re.compile(r'[\x00-\x1f<>:"\\|?*\ud800-\udfff]')
 
 
 def copy_album(photos: Iterable[Photo], folder: Path) -> Iterator[Path | OSError]:
@@ -62,11 +60,6 @@ def zip_album(photos: Iterable[Photo]) -> Iterator[bytes]:
         if missing:
             archive.writestr("missing photos.txt", "".join(missing).encode(errors="replace"))
     yield pipe.take()
-
-
-def safe_name(name: str) -> str:
-    """One that every system can save."""
-    return NOT_IN_A_NAME.sub("_", name)
 
 
 def _namings(file: File, first: int = 1) -> Iterator[dict[Path, str]]:

@@ -27,6 +27,7 @@ MAX_LENGTH = 1000
 MAX_DEPTH = 20
 MAX_RANKINGS = 5  # each goes through every photo's embedding
 MAX_TAG_WORDS = 12
+COMPLETIONS = 8
 
 QUOTES = '"“”„'  # a phone's keyboard curls them
 QUOTED = rf"[{QUOTES}](\\.|[^{QUOTES}\\])*[{QUOTES}]"
@@ -87,7 +88,7 @@ def spelling(name: str) -> str:
     return quoted if " " in name else f"tag:{quoted}"
 
 
-def completions(query: str, tagging: Tagging, counts: dict[int, int], most: int = 8) -> list[tuple[int, str]]:
+def completions(query: str, tagging: Tagging, counts: dict[int, int]) -> list[tuple[int, str]]:
     """Tags that the last words could be the start of, each with the query that it makes. The most used come first."""
     found: dict[int, str] = {}
     if len(query) > MAX_LENGTH or len(re.findall(f"[{QUOTES}]", query)) % 2:
@@ -98,7 +99,7 @@ def completions(query: str, tagging: Tagging, counts: dict[int, int], most: int 
             for key, tag in by_use:
                 if f" {begun}{' ' * query.endswith(' ')}" in f" {key}":
                     found.setdefault(tag, f"{query[: word.start()]}{spelling(tagging.names[tag])}")
-    return list(found.items())[:most]
+    return list(found.items())[:COMPLETIONS]
 
 
 @functools.cache

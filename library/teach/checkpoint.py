@@ -39,8 +39,8 @@ def _write(settings: Settings, path: str) -> None:
     training = {"method": "taught", "answers": answers, "began_as": start.training.get("method")}
     try:
         Checkpoint(start.backbone, heads.head, training).save(Path(path))
-    except (OSError, RuntimeError) as error:  # PyTorch makes the second of a full disk
-        raise TagwellError(f"Could not write {path}. Check its disk's space and permissions.") from error
+    except OSError as error:
+        raise TagwellError(f"Could not write {path}: {error.strerror}.") from error
 
 
 if __name__ == "__main__":

@@ -16,6 +16,7 @@ from tagwell.model.errors import RefusalError
 from tagwell.model.features import unit
 
 ONE_IN = 6  # of the questions is a spot check
+EACH_SIDE = 6  # of a border
 CANDIDATES = 200  # for each question, among which to find some that differ
 NEAR_DUPLICATE = 0.93  # the cosine of two photos' features
 
@@ -40,14 +41,14 @@ def questions(
     return sorted(chosen, key=lambda photo: -odds[photo])
 
 
-def border(view: View, tag: int, threshold: float, each_side: int = 6) -> tuple[list[int], list[int], int]:
+def border(view: View, tag: int, threshold: float) -> tuple[list[int], list[int], int]:
     """With that threshold: the last photos that would get the tag, the first that would not, and how many would."""
     odds, said = odds_of(view, tag)[0], view.tagging.said_of(tag)
     photos = np.flatnonzero(view.shelf.present & ~view.shelf.mask(said["photo"]) & ~np.isnan(odds))
     photos = photos[np.argsort(-odds[photos], kind="stable")]
     inside = int(np.count_nonzero(odds[photos] >= log_odds(threshold)))
     count = inside + int(np.count_nonzero(said["score"] > 0))
-    return photos[:inside][-each_side:].tolist(), photos[inside:][:each_side].tolist(), count
+    return photos[:inside][-EACH_SIDE:].tolist(), photos[inside:][:EACH_SIDE].tolist(), count
 
 
 def odds_of(view: View, tag: int) -> tuple[np.ndarray, float]:

@@ -64,12 +64,12 @@ def _preview(raw: rawpy.RawPy, side: int) -> Image.Image | None:
     try:
         thumbnail = raw.extract_thumb()
         preview = Image.open(io.BytesIO(bytes(thumbnail.data)), formats=["JPEG"])
-    except (rawpy.LibRawError, UnidentifiedImageError):
+        if min(preview.size) < side or max(preview.size) > 1.1 * max(raw.sizes.raw_width, raw.sizes.raw_height):
+            return None
+        preview.draft(None, (side, side))
+        return preview.convert("RGB")
+    except (rawpy.LibRawError, OSError):
         return None
-    if min(preview.size) < side or max(preview.size) > 1.1 * max(raw.sizes.raw_width, raw.sizes.raw_height):
-        return None
-    preview.draft(None, (side, side))
-    return preview.convert("RGB")
 
 
 def _open(file: IO[bytes]) -> rawpy.RawPy:

@@ -22,6 +22,7 @@ FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF")
 
 USUAL_SIZE = 224  # the side of the square that a network sees
 LONG_SIDE = 4096
+USUAL_HEIC = 13_000_000  # pixels, for which any host has room
 MP_ENTRIES = 0xB002
 
 # What the codec holds for each pixel, beside Pillow's copy of the picture.
@@ -70,10 +71,13 @@ def measure(file: IO[bytes], size: int) -> tuple[int, int]:
         pixels = image.width * image.height
         needed = 0
         if isinstance(image, JpegImageFile):
-            if image.info.get("progressive"):  # holds every 16-bit coefficient, whatever size is asked for
+            # Opening has read as far as the first scan. With several, every 16-bit coefficient is held at full size.
+            if image.info.get("progressive") or file.read(3)[2] < image.layers:
                 samples = [across * down for _, across, down, _ in image.layer]
                 needed = 2 * pixels * sum(samples) // max(samples)
             image.draft(None, (short_side(size), short_side(size)))
+        elif image.format == "HEIF" and pixels > USUAL_HEIC and max(image.info["thumbnails"], default=0) <= 1024:
+            image.draft(None, (size, size))  # which decodes the thumbnail, to be sure of it
         copies = 1 if image.mode in ("RGB", "L", "CMYK") and not image.has_transparency_data else 3
         each_pixel = 4 * copies + CODEC_BYTES.get(image.format or "", 0)
         return pixels, needed + (image.width * each_pixel + 16) * image.height  # 16 for the row's pointers

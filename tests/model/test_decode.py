@@ -181,6 +181,16 @@ def test_a_large_baseline_jpeg_fits_where_a_progressive_one_does_not():
     assert decode(saved(large, "JPEG"), decode_memory_mb=2).size == (500, 375)
     with pytest.raises(PhotoTooLargeError, match="TAGWELL_DECODE_MEMORY_MB"):
         decode(saved(large, "JPEG", progressive=True), decode_memory_mb=30)
+    before, _, scan = saved(large, "JPEG").partition(b"\xff\xda")
+    with pytest.raises(PhotoTooLargeError, match="TAGWELL_DECODE_MEMORY_MB"):  # a scan for each colour
+        decode(before + b"\xff\xda\x00\x08\x01\x01\x00\x00\x3f\x00" + scan[12:], decode_memory_mb=30)
+
+
+def test_a_large_heic_needs_only_the_memory_of_its_thumbnail(monkeypatch):
+    monkeypatch.setattr("tagwell.model.decode.standard.USUAL_HEIC", 0)
+    assert decode(saved(quarters((800, 600)), "HEIF", thumbnails=[320]), decode_memory_mb=2).size == (320, 240)
+    with pytest.raises(PhotoTooLargeError):
+        decode(saved(quarters((800, 600)), "HEIF"), decode_memory_mb=2)
 
 
 def test_only_uploads_have_a_limit_in_bytes(tmp_path):

@@ -19,6 +19,7 @@ from tagwell.model.everyday import checkpoint_path
 from tagwell.model.export import export_onnx
 from tagwell.model.plain import read_plain
 from tagwell.model.torch_encoder import TorchEncoder
+from tagwell.train.data.header import tag_columns
 
 from pictures import REAL
 from processes import run
@@ -135,3 +136,11 @@ def test_one_onnx_file_gives_the_scores_of_a_model_from_words(everyday, cache, s
     assert np.stack(scores) == pytest.approx(float_scores(checkpoint, settings), abs=0.01)
     assert not of_blank.any()
     assert "export onnx" in run("export", "torchvision", "-o", tmp_path / "plain.pth").stderr
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("tags.txt", "hair:black\r\nSky, blue\r\n"), ("labels.csv", "Id;hair:black\n")]
+)
+def test_names_come_from_a_list_or_a_bare_header(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    assert tag_columns(tmp_path / name) == ["hair:black", "Sky, blue"][: text.count("\n")]

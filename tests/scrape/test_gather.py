@@ -41,8 +41,9 @@ def test_a_work_in_two_genres_is_left_out_even_past_the_limit_or_after_an_earlie
     wellcome.add(1, "B", work="both")
     gather("A")
     assert files(tmp_path) == ["A/i0.jpg", "A/i1.jpg"]
-    gather("A", "B", "--limit", 1)
-    assert files(tmp_path) == sorted(table(tmp_path)) == ["A/i1.jpg", "B/i2.jpg"]
+    for genre in "BA":
+        gather(genre, "--limit", 1)
+        assert files(tmp_path) == sorted(table(tmp_path)) == ["A/i1.jpg", "B/i2.jpg"]
 
 
 def test_it_stops_where_the_catalogue_does_and_says_so(wellcome, gather, monkeypatch, tmp_path):

@@ -13,8 +13,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 from torch.utils.data import DataLoader, DistributedSampler
 
 from tagwell.model.backbones import SMALL_CNN
-from tagwell.model.checkpoint import Checkpoint
-from tagwell.model.files import written_whole
+from tagwell.model.checkpoint import Checkpoint, save_whole
 from tagwell.model.scorer import Scorer
 from tagwell.model.stream import Track, quietly
 from tagwell.model.trunks import last_stage
@@ -105,8 +104,7 @@ def run_epochs(job: Job, team: Team, track: Track = quietly) -> tuple[Checkpoint
             state |= {"best": epoch, "best_weights": learned()}
         if team.rank == 0:
             state |= {"weights": learned()} | {name: part.state_dict() for name, part in parts.items()}
-            with written_whole(job.state_file) as draft:
-                torch.save(state, draft)
+            save_whole(state, job.state_file)
 
     model.load_state_dict(state["best_weights"], strict=False)
     return model.checkpoint(), state["history"], state["best"]

@@ -1,17 +1,19 @@
 """What surrounds the loop: the held-out photos, the model to start from, and whether its result is kept."""
 
-import hashlib
 import logging
 import statistics
 from dataclasses import asdict, replace
+from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.special import expit, logit
 
 from tagwell.model import Settings, TagwellError
 from tagwell.model.backbones import IMAGENET, SMALL_CNN
 from tagwell.model.checkpoint import Checkpoint
 from tagwell.model.decode import Decoder
+from tagwell.model.files import name_for
 from tagwell.model.network import Backbone
 from tagwell.model.new import new_head
 from tagwell.model.small_cnn import SmallCnn
@@ -23,6 +25,7 @@ from tagwell.train.data.dataset import YES
 from tagwell.train.evaluate import score
 from tagwell.train.frozen import Learned, feature_cache, fit_frozen
 from tagwell.train.metrics import is_better
+from tagwell.train.thresholds import choose_thresholds
 from tagwell.train.tuning.loop import Job, run_epochs
 from tagwell.train.tuning.photos import SMALL, Photos
 from tagwell.train.tuning.recipe import Tuning
@@ -42,7 +45,7 @@ def fine_tune(
     began = fit_frozen(start, frozen.cache, fitted, seed).checkpoint  # a head that has not seen the held-out photos
     before = score(began.head, held_out, frozen.cache)
     log.info("Before fine-tuning, on %d held-out photos: %s", len(held_out.keys), before.measure().summary)
-    tuned = _run(began, fitted, held_out, tuning.settled(from_scratch=False), settings, seed, track)
+    tuned, state_file = _run(began, fitted, held_out, tuning.settled(from_scratch=False), settings, seed, track)
     training = frozen.checkpoint.training | tuned.training
     training["tuning"]["before"] = before.measure().headline
 
@@ -51,10 +54,14 @@ def fine_tune(
         cache = feature_cache(tuned, settings, track)
         after = score(tuned.head, held_out, cache)
         if is_better(after.measure().merit, before.measure().merit):
-            return Learned(replace(tuned, training=training | {"method": "fine-tuned"}), cache, frozen.held_out, after)
+            return Learned(
+                replace(tuned, training=training | {"method": "fine-tuned"}), cache, frozen.held_out, after, state_file
+            )
     log.warning("Fine-tuning did not improve on the frozen backbone, so that is kept.")
     training["tuning"]["best_epoch"] = 0
-    return replace(frozen, checkpoint=replace(frozen.checkpoint, training=training), validated=before)
+    return replace(
+        frozen, checkpoint=replace(frozen.checkpoint, training=training), validated=before, state_file=state_file
+    )
 
 
 def from_scratch(learning: Checked, tuning: Tuning, settings: Settings, seed: int, track: Track) -> Learned:
@@ -71,15 +78,18 @@ def from_scratch(learning: Checked, tuning: Tuning, settings: Settings, seed: in
     if learning.single_label:
         head = replace(head, single_label=True, thresholds=0 * head.thresholds)
 
-    trained = _run(Checkpoint(backbone, head, {}), fitted, held_out, tuning, settings, seed, track)
+    trained, state_file = _run(Checkpoint(backbone, head, {}), fitted, held_out, tuning, settings, seed, track)
     if not trained.training["tuning"]["best_epoch"]:
         raise TagwellError("small-cnn did no better than chance. Give it more photos or epochs, or another --lr.")
     trained.training["tuning"]["parameters"] = parameters
     cache = feature_cache(trained, settings, track)
     validated = score(trained.head, held_out, cache)
-    return Learned(
-        replace(trained, training=trained.training | {"method": "from scratch"}), cache, validated, validated
-    )
+    if not learning.single_label:
+        thresholds = expit(choose_thresholds(logit(validated.scores.T.clip(1e-7, 1 - 1e-7)), held_out.dataset.labels.T))
+        trained = replace(trained, head=replace(trained.head, thresholds=thresholds.astype(np.float32)))
+        validated = score(trained.head, held_out, cache)
+    trained.training["method"] = "from scratch"
+    return Learned(trained, cache, validated, validated, state_file)
 
 
 def assist(settings: Settings) -> None:
@@ -105,10 +115,10 @@ def _split(learning: Checked, seed: int) -> tuple[Checked, Checked]:
 
 def _run(
     start: Checkpoint, fitted: Checked, held_out: Checked, tuning: Tuning, settings: Settings, seed: int, track: Track
-) -> Checkpoint:
+) -> tuple[Checkpoint, Path]:
     def photos(part: Checked) -> Photos:
         paths = [example.photo.absolute() for example in part.dataset.examples]
-        return Photos(paths, part.dataset.labels, start.backbone.preprocessing, settings)
+        return Photos(paths, part.dataset.labels, start.backbone.preprocessing, settings.without_secrets())
 
     with joined(settings) as team:
         same_run = (
@@ -120,12 +130,11 @@ def _run(
             seed,
             team.size,
         )
-        state_file = settings.cache / "tuning" / f"{hashlib.sha256(repr(same_run).encode()).hexdigest()[:20]}.pt"
+        state_file = settings.cache / "tuning" / f"{name_for(*same_run)}.pt"
         job = team.from_leader(Job(start, photos(fitted), photos(held_out), tuning, seed, state_file))
         tuned, history, best_epoch = run_epochs(job, team, track)
     if best_epoch:
         log.info("Epoch %d was the best", best_epoch)
     about = {name: value for name, value in asdict(tuning).items() if name != "depth" or value}
     training = {"history": history, "tuning": about | {"processes": team.size, "best_epoch": best_epoch}}
-    state_file.unlink(missing_ok=True)
-    return replace(tuned, training=training)
+    return replace(tuned, training=training), state_file
