@@ -17,7 +17,7 @@ from tagwell.train.validation import FOLDS
 # What the head knows the tag from. A class's log-odds hold the other classes, and cannot be scaled.
 Origin = Literal["words", "labels", "class"]
 
-PENALTIES: dict[str, float] = {"words": 0.07, "labels": 0.25, "class": 0.25, "examples": 0.02}
+PENALTIES: dict[str, float] = {"words": 0.045, "labels": 0.25, "class": 0.25, "examples": 0.02}
 TRUST_PENALTY = 30.0  # stronger than the trainer's: answers at the border say little about the slope
 FROZEN = 1e9
 THRESHOLD = -0.85  # as log-odds. A tag from words moves there as it gets answers of both kinds.

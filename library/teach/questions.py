@@ -1,6 +1,5 @@
 """Which photos to ask about: those that the model is least sure of, and a few by chance, to measure it by."""
 
-import sqlite3
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,12 +12,12 @@ from tagwell.library.scores import keep_columns, read_columns
 from tagwell.library.store import changes
 from tagwell.library.teach.tags import tag_by_id
 from tagwell.model.errors import RefusalError
-from tagwell.model.features import unit
+from tagwell.train.choose import AIM, choose
 
 ONE_IN = 6  # of the questions is a spot check
 EACH_SIDE = 6  # of a border
-CANDIDATES = 200  # for each question, among which to find some that differ
-NEAR_DUPLICATE = 0.93  # the cosine of two photos' features
+POOL, MOST_POOLS = 10, 20  # candidates for each question
+SAMPLE = 400  # photos that stand for the library, or for the answers
 
 
 def questions(
@@ -34,10 +33,23 @@ def questions(
     if only_checks:
         return checks
     is_open[checks] = False
-    candidates = np.flatnonzero(is_open)
-    candidates = candidates[np.argsort(np.abs(odds[candidates] - threshold), kind="stable")[: CANDIDATES * count]]
+    distances = np.abs(odds - threshold - AIM)
+    candidates = np.flatnonzero(is_open)[np.argsort(distances[is_open], kind="stable")]
+    if not len(candidates):
+        return checks
+    random, chosen, answered = np.random.default_rng(0), checks, view.tagging.said_of(tag)["photo"]
     with view.library.reading() as database:
-        chosen = _unlike(database, checks, candidates.tolist(), count)
+        centre = wholes_of(database, random.permutation(candidates)[:SAMPLE]).mean(axis=0)
+
+        def wholes(photos: Sequence[int] | np.ndarray) -> np.ndarray:
+            return wholes_of(database, photos) if len(photos) else np.empty((0, len(centre)), np.float32)
+
+        known, pool = wholes(random.permutation(answered[~np.isnan(odds[answered])])[:SAMPLE]), min(POOL * count, 1000)
+        # A burst of one scene can fill a whole pool, and then the next one is needed.
+        for some in np.split(candidates, range(pool, len(candidates), pool))[:MOST_POOLS]:
+            if len(chosen) < count:
+                rows = choose(wholes(some), distances[some], known, wholes(chosen), centre, count - len(chosen))
+                chosen = [*chosen, *some[rows].tolist()]
     return sorted(chosen, key=lambda photo: -odds[photo])
 
 
@@ -79,15 +91,3 @@ def _spot_checks(view: View, tag: int, is_tagged: np.ndarray, count: int) -> lis
         checks += random.permutation(np.setdiff1d(np.flatnonzero(is_tagged), checks))[: count - len(checks)].tolist()
         database.executemany("INSERT OR IGNORE INTO spot_checks VALUES (NULL, ?, ?)", [[tag, one] for one in checks])
     return checks
-
-
-def _unlike(database: sqlite3.Connection, first: list[int], candidates: list[int], count: int) -> list[int]:
-    """`first`, and then the earliest candidates that resemble none before them."""
-    taken: dict[int, np.ndarray] = {}
-    for photo in [*first, *candidates]:
-        if len(taken) == count:
-            break
-        (vector,) = unit(wholes_of(database, [photo]))
-        if photo in first or all(vector @ other <= NEAR_DUPLICATE for other in taken.values()):
-            taken[photo] = vector
-    return list(taken)

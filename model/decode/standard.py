@@ -71,8 +71,8 @@ def measure(file: IO[bytes], size: int) -> tuple[int, int]:
         pixels = image.width * image.height
         needed = 0
         if isinstance(image, JpegImageFile):
-            # Opening has read as far as the first scan. With several, every 16-bit coefficient is held at full size.
-            if image.info.get("progressive") or file.read(3)[2] < image.layers:
+            if image.info.get("progressive") or _has_scan_for_each_colour(file, image.layers):
+                # Every 16-bit coefficient is then held, whatever size is asked for.
                 samples = [across * down for _, across, down, _ in image.layer]
                 needed = 2 * pixels * sum(samples) // max(samples)
             image.draft(None, (short_side(size), short_side(size)))
@@ -112,6 +112,13 @@ def _orientation(image: Image.Image) -> int:
         return image.getexif().get(ExifTags.Base.Orientation, 1)
     except (SyntaxError, ValueError, struct.error):
         return 1  # broken metadata does not spoil the picture
+
+
+def _has_scan_for_each_colour(file: IO[bytes], colours: int) -> bool:
+    """Opening a JPEG has just read its first scan's header, which says how many colours that holds."""
+    file.seek(-14, io.SEEK_CUR)
+    header = file.read(14)
+    return any(header[-8 - 2 * n :].startswith(bytes([0xFF, 0xDA, 0, 6 + 2 * n, n])) for n in range(1, colours))
 
 
 def _large_preview(file: IO[bytes], side: int) -> Image.Image | None:

@@ -28,7 +28,7 @@ LEVELS = range(60, 240, 3)
 @pytest.fixture
 def shades(shelf, monkeypatch):
     """Each is named by how red it is. The model gives Red from about 153 on."""
-    monkeypatch.setattr("tagwell.library.teach.questions.NEAR_DUPLICATE", 0.999)  # three numbers are never far apart
+    monkeypatch.setattr("tagwell.train.choose.NEAR_DUPLICATE", 0.999)  # three numbers are never far apart
     chance = np.random.default_rng(0)
     for level in LEVELS:
         shelf.add(f"{level}.png", (level, *chance.integers(25, 235, 2)))
@@ -96,11 +96,11 @@ def test_lopsided_or_wrong_answers_do_not_wreck_a_tag(shades, yes, answered):
 
 def test_questions_hold_no_near_duplicates_and_stay_until_they_are_answered(shades):
     for number in range(12):
-        shades.add(f"burst/{number}.png", (153, 30, 30))
+        shades.add(f"burst/{number}.png", (148, 30, 30))
     shades.index()
-    asked = run("ask", "red").stdout
+    asked = run("ask", "red", "-n", 70).stdout
     assert asked.count("burst") == 1
-    assert run("ask", "red").stdout == asked
+    assert run("ask", "red", "-n", 70).stdout == asked
     assert "Did you mean Green?" in run("ask", "gren", "-n", 3).stderr
 
 
