@@ -28,7 +28,7 @@ from tagwell.library.index.scan import stamp_of
 from tagwell.model import Settings
 
 IN_A_FOLDER = 300
-TAG_QUERIES = ("", "dog", "person car", "church OR castle", "-person", "(cat OR dog) -sofa year:2018", "folder:trip")
+TAG_QUERIES = ("", "dog", "person car", "church OR castle", "-person", "(cat OR dog) -car year:2018", "folder:trip")
 WORD_QUERIES = ('"red tram in the snow"', '"a child on a horse" -dog', '"birthday cake" year:2015..2019')
 
 

@@ -160,7 +160,7 @@ def _plot(results: dict[str, dict[str, Curve]], path: Path) -> None:
             axes.set_xticks(ticks := [0, *PLAIN_COUNTS], map(str, ticks))
             axes.set(title=f"{name}: test {caption}", xlabel="answers for each tag", xlim=(-2, 1800))
             axes.grid(alpha=0.3)
-    figure.axes[0].legend(frameon=False, loc="lower right")
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), frameon=False, loc="outside upper center", ncols=4)
     figure.savefig(path, dpi=90)
 
 

@@ -96,7 +96,7 @@ def test_lopsided_or_wrong_answers_do_not_wreck_a_tag(shades, yes, answered):
 
 def test_questions_hold_no_near_duplicates_and_stay_until_they_are_answered(shades):
     for number in range(12):
-        shades.add(f"burst/{number}.png", (148, 30, 30))
+        shades.add(f"burst/{number}.png", (148, 0, 0))
     shades.index()
     asked = run("ask", "red", "-n", 70).stdout
     assert asked.count("burst") == 1
