@@ -53,12 +53,13 @@ class _Photos(Dataset[torch.Tensor]):
 
 if __name__ in ("__main__", "__mp_main__"):  # its workers import this file again
     import litserve
+    from fastapi import Request
 
     class Api(litserve.LitAPI):
         def setup(self, device: str) -> None:
             self.pipeline = TunedPipeline(20)
 
-        def decode_request(self, request: Any, **_: Any) -> torch.Tensor:
+        def decode_request(self, request: Request, **_: Any) -> torch.Tensor:
             return self.pipeline.pixels(io.BytesIO(request["file"].file.read()))
 
         def predict(self, x: torch.Tensor, **_: Any) -> torch.Tensor:

@@ -10,6 +10,7 @@ from gunicorn.workers.gthread import ThreadWorker
 
 HEADER_SECONDS = 10
 BODY_SECONDS = 120
+READ_BYTES = 64 * 1024  # as Werkzeug reads. gunicorn would copy the rest of a larger read again at each of those.
 OPEN_FILES = 4096  # each uploaded file is spooled to one of its own
 
 
@@ -29,6 +30,7 @@ class Worker(ThreadWorker):
 
     def handle_request(self, req: Any, conn: Any) -> Any:
         conn.patience.cancel()
+        req.unreader.max_body_chunk = READ_BYTES
         conn.patience = _stop_reading_after(BODY_SECONDS, conn.sock)
         return super().handle_request(req, conn)
 
