@@ -78,7 +78,7 @@ class Clients:
             "200 MP progressive": (2, 413, post("/predict", body=lambda: progressive)),
             "claims 3,600 MP": (2, 413, post("/predict", body=lambda: _claiming(_jpeg((64, 64)), 60000, 60000))),
             "slow upload": (2, 200, lambda: self._by_hand(one_of(small), whole=True)),
-            "dropped upload": (2, 400, lambda: self._by_hand(one_of(small), whole=False)),
+            "dropped upload": (2, 422, lambda: self._by_hand(one_of(small), whole=False)),
         }
 
     def ask(self, method: str, path: str, **options: Any) -> urllib3.BaseHTTPResponse:
