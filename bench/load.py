@@ -97,6 +97,13 @@ class Clients:
             return int(connection.recv(12)[9:])
 
 
+def _status(send: Callable[[], int]) -> int | str:
+    try:
+        return send()
+    except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
+        return type(error).__name__
+
+
 def _load(clients: Clients, pid: int, seconds: int, cap: int) -> bool:
     waits, faults, end = defaultdict[str, list[float]](list), Counter[str](), time.monotonic() + seconds
 
@@ -105,10 +112,7 @@ def _load(clients: Clients, pid: int, seconds: int, cap: int) -> bool:
             (kind,) = random.choices(list(clients.kinds), [share for share, *_ in clients.kinds.values()])
             _, expected, send = clients.kinds[kind]
             started = time.monotonic()
-            try:
-                status: object = send()
-            except (OSError, ValueError, urllib3.exceptions.HTTPError) as error:
-                status = type(error).__name__
+            status = _status(send)
             waits["told to wait (503)" if status == 503 else kind].append(time.monotonic() - started)
             if status == 503:
                 time.sleep(1)
@@ -121,9 +125,11 @@ def _load(clients: Clients, pid: int, seconds: int, cap: int) -> bool:
         while not all(one.done() for one in running):
             memory.append(sum(one.memory_info().rss for one in [server, *server.children(recursive=True)]) >> 20)
             if memory[-1] > cap:
+                print(f"{memory[-1]} MB is over the cap", flush=True)
                 server.terminate()
             started = time.monotonic()
-            assert clients.ask("GET", "/healthz").status == 200
+            if (status := _status(lambda: clients.ask("GET", "/healthz").status)) != 200:
+                faults[f"/healthz: {status}"] += 1
             health.append(time.monotonic() - started)
             time.sleep(0.2)
     for kind, some in sorted(waits.items()):

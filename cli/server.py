@@ -16,6 +16,7 @@ GUNICORN_OPTIONS = {
     "threads": THREADS,
     "timeout": 0,  # with threads this is only a heartbeat, and a first start downloads for as long as it takes
     "graceful_timeout": 25,  # hosts kill 30 s after SIGTERM
+    "keepalive": 95,  # longer than a router's 90 s, or a request could come just as its connection is closed
     "control_socket_disable": True,
 }
 CANNOT_START = 3  # a worker's exit status on which gunicorn stops. On any other, it starts the worker again.
