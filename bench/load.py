@@ -74,7 +74,7 @@ class Clients:
             "large view": (4, 200, get("/api/photos/{}/large")),
             "answer": (4, 200, post("/api/answers", json=answers)),
             "learn": (2, 200, post("/api/learn", json=dict)),
-            "cut-off photo": (3, 422, post("/predict", body=lambda: one_of(small)[:2000])),
+            "cut-off photo": (3, 422, post("/predict", body=lambda: one_of(small)[:1000])),
             "200 MP progressive": (2, 413, post("/predict", body=lambda: progressive)),
             "claims 3,600 MP": (2, 413, post("/predict", body=lambda: _claiming(_jpeg((64, 64)), 60000, 60000))),
             "slow upload": (2, 200, lambda: self._by_hand(one_of(small), whole=True)),

@@ -86,6 +86,8 @@ def fit_head(
     read = Inputs.read(start, features, len(labels))
     inputs, priors = read.values, read.priors
 
+    # With yeses alone, as from keywords, the best fit would be to give the tag to every photo.
+    labels = np.where((labels == UNKNOWN) & ~(labels == NO).any(axis=0) & (labels == YES).any(axis=0), NO, labels)
     if start.prior is None:  # then a tag with no example is a no everywhere, or it would score one half
         labels = np.where((labels == YES).any(axis=0), labels, NO)
     fitted = np.flatnonzero((labels == YES).any(axis=0) | (start.prior is None))

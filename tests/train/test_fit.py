@@ -134,3 +134,9 @@ def test_a_threshold_leans_toward_the_common_one_where_examples_are_few():
     common, _, _, many, few = choose_thresholds(logits, labels)
     assert many > 0.6
     assert abs(few - common) < 0.6
+
+
+def test_a_tag_with_yeses_alone_is_not_given_to_every_photo():
+    features, labels = photos(200)
+    head = fit_head(start(with_prior=True), features, np.where(labels == NO, UNKNOWN, labels)).head
+    assert ((scores(head, features) >= head.thresholds) == labels).mean() > 0.9
