@@ -139,8 +139,13 @@ def test_one_onnx_file_gives_the_scores_of_a_model_from_words(everyday, cache, s
 
 
 @pytest.mark.parametrize(
-    ("name", "text"), [("tags.txt", "hair:black\r\nSky, blue\r\n"), ("labels.csv", "Id;hair:black\n")]
+    ("name", "text"),
+    [
+        ("tags.txt", "hair:black\r\nSky, blue\r\n"),
+        ("old.txt", "hair:black\rSky, blue\r"),
+        ("labels.csv", "Id;hair:black\n"),
+    ],
 )
 def test_names_come_from_a_list_or_a_bare_header(tmp_path, name, text):
     (tmp_path / name).write_text(text)
-    assert tag_columns(tmp_path / name) == ["hair:black", "Sky, blue"][: text.count("\n")]
+    assert tag_columns(tmp_path / name) == ["hair:black", "Sky, blue"][: len(text.splitlines())]

@@ -25,7 +25,7 @@ def listed_names(text: str, origin: str) -> list[str]:
 def tag_columns(path: Path) -> list[str]:
     """It also takes a header with no rows, or a list with a name on each line."""
     if path.suffix.lower() in (".txt", ".csv"):
-        text = read_text(path).strip()
+        text = "\n".join(read_text(path).strip().splitlines())
         if "\n" not in text:
             return [name for name in listed_names(text, path.name) if not ID_HEADER.fullmatch(name)]
         if path.suffix.lower() == ".txt" and not re.search(r"(?m)[,;\t ]-?[01]\s*$", text):
