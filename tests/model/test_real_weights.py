@@ -41,7 +41,9 @@ def checkpoint(everyday, cache):
 def test_the_everyday_tagger_is_right(everyday, photo):
     needed, allowed = RIGHT[photo]
     # int8 moves a score by up to 0.07, and differently on each CPU, so tags at the threshold of 0.4 are not judged.
-    assert {needed} <= {tag.name for tag in everyday.tag(REAL[photo]) if tag.score > 0.47} <= {needed, *allowed}
+    scores = {tag.name: tag.score for tag in everyday.tag(REAL[photo], every=True)}
+    assert scores[needed] > 0.33
+    assert {name for name, score in scores.items() if score > 0.47} <= {needed, *allowed}
 
 
 @pytest.mark.parametrize("colour", [(0, 0, 0), (128, 128, 128), (250, 220, 0)])
