@@ -9,15 +9,11 @@ from pathlib import Path
 
 import click
 
-from bench.servers import TAGWELL, peak_megabytes
+from bench.servers import TAGWELL, peak_megabytes, run_tagwell
 from tagwell.model import Tagger
 from tagwell.train.data.read import read_dataset
 
 CHOICES = {"default": "", "keep-aspect": "--keep-aspect", "siglip2": "--backbone siglip2"}
-
-
-def _tagwell(*arguments: object) -> str:
-    return subprocess.run([*TAGWELL, *map(str, arguments)], check=True, capture_output=True, text=True).stdout
 
 
 def _peak(*arguments: object) -> int:
@@ -28,15 +24,15 @@ def _peak(*arguments: object) -> int:
 
 
 def _accuracy(data: Path, options: list[str], scratch: Path) -> None:
-    _tagwell("new", "--tags", ",".join(read_dataset(data / "test.csv").tags), *options, "-o", scratch / "names.pth")
-    _tagwell("train", data / "train.csv", *options, "-o", scratch / "trained.pth")
+    run_tagwell("new", "--tags", ",".join(read_dataset(data / "test.csv").tags), *options, "-o", scratch / "names.pth")
+    run_tagwell("train", data / "train.csv", *options, "-o", scratch / "trained.pth")
     for model in ("names", "trained"):
-        report = json.loads(_tagwell("evaluate", data / "test.csv", "--model", scratch / f"{model}.pth", "--json"))
+        report = json.loads(run_tagwell("evaluate", data / "test.csv", "--model", scratch / f"{model}.pth", "--json"))
         print(f"  {model}: {100 * report['map']:.1f} / {100 * report['micro_f1']:.1f}", flush=True)
 
 
 def _cost(photos: list[Path], options: list[str], scratch: Path) -> None:
-    _tagwell("new", "--tags", "dog", *options, "-o", model := scratch / "names.pth")
+    run_tagwell("new", "--tags", "dog", *options, "-o", model := scratch / "names.pth")
     tagger, started = Tagger.load(model, many=True), time.perf_counter()
     rate = len(list(tagger.tag_many(photos))) / (time.perf_counter() - started)
     print(f"  {rate:.1f} photos a second, {_peak(*photos[:12], '--model', model)} MB", flush=True)
@@ -67,7 +63,7 @@ def main(data: Path, names: tuple[str, ...], accuracy: bool, cost: bool, growth:
             if cost:
                 _cost(photos, CHOICES[name].split(), Path(scratch))
         if growth:
-            _tagwell("prepare", "--model", growth)
+            run_tagwell("prepare", "--model", growth)
             _growth(photos[0], growth, Path(scratch))
 
 

@@ -9,10 +9,8 @@ import json
 import os
 import shutil
 import statistics
-import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -22,7 +20,7 @@ import numpy as np
 import psutil
 import urllib3
 
-from bench.servers import TAGWELL, tagwell_server
+from bench.servers import run_tagwell, seconds, tagwell_server
 from tagwell.library import Library
 from tagwell.library.index.scan import stamp_of
 from tagwell.model import Settings
@@ -30,16 +28,6 @@ from tagwell.model import Settings
 IN_A_FOLDER = 300
 TAG_QUERIES = ("", "dog", "person car", "church OR castle", "-person", "(cat OR dog) -car year:2018", "folder:trip")
 WORD_QUERIES = ('"red tram in the snow"', '"a child on a horse" -dog', '"birthday cake" year:2015..2019')
-
-
-def _seconds(work: Callable[[], object]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
-def _tagwell(*arguments: object) -> float:
-    return _seconds(lambda: subprocess.run([*TAGWELL, *map(str, arguments)], check=True, capture_output=True))
 
 
 def grow(library: Library, folder: Path, size: int) -> None:
@@ -75,8 +63,9 @@ def grow(library: Library, folder: Path, size: int) -> None:
 
 
 def measure(folder: Path) -> None:
-    print(f"  indexing again, nothing changed: {min(_tagwell('index', folder) for _ in range(2)):.1f} s")
-    print(f"  `tagwell search dog --limit 100`, from its start: {_tagwell('search', 'dog', '--limit', 100):.1f} s")
+    print(f"  indexing again, nothing changed: {min(seconds(run_tagwell, 'index', folder) for _ in range(2)):.1f} s")
+    cold = seconds(run_tagwell, "search", "dog", "--limit", 100)
+    print(f"  `tagwell search dog --limit 100`, from its start: {cold:.1f} s")
     with tagwell_server(str(folder)) as (address, pid), urllib3.PoolManager(timeout=600) as pool:
 
         def api(method: str, path: str, body: Any = None) -> Any:
@@ -85,7 +74,7 @@ def measure(folder: Path) -> None:
             return json.loads(response.data)
 
         def search(query: str) -> float:
-            return _seconds(lambda: api("GET", f"photos?{urlencode({'q': query})}"))
+            return seconds(lambda: api("GET", f"photos?{urlencode({'q': query})}"))
 
         while api("GET", "index")["indexing"]:
             time.sleep(0.5)
@@ -95,8 +84,8 @@ def measure(folder: Path) -> None:
             print(f"  searches by {kind}: {min(medians):.0f} to {max(medians):.0f} ms. The very first: {first:.1f} s")
 
         name = f"Red bicycle {time.time_ns() % 1000}"
-        seconds = _seconds(lambda: api("POST", "tags", {"name": name})) + search(name)
-        print(f"  a new tag, until its search is answered: {seconds:.1f} s")
+        wait = seconds(lambda: api("POST", "tags", {"name": name})) + search(name)
+        print(f"  a new tag, until its search is answered: {wait:.1f} s")
         tag = next(one["id"] for one in api("GET", "tags")["tags"] if one["name"] == name)
         asked = api("POST", f"tags/{tag}/questions", {})["photos"]
 
@@ -108,7 +97,7 @@ def measure(folder: Path) -> None:
             asked[:] = api("POST", f"tags/{tag}/questions", {})["photos"]
 
         print(
-            f"  a round's answers, refit and new questions: {max(_seconds(one_round) for _ in range(3)):.1f} s at most"
+            f"  a round's answers, refit and new questions: {max(seconds(one_round) for _ in range(3)):.1f} s at most"
         )
         processes = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
         print(f"  the server's peak memory: {sum(map(_peak_megabytes, processes))} MB")
@@ -130,8 +119,8 @@ def main(photos: Path, sizes: tuple[int, ...], real: int) -> None:
         (folder := Path(scratch, "photos").resolve()).mkdir()
         for photo in sorted(photos.glob("*.jpg"))[:real]:
             shutil.copy(photo, folder)
-        _tagwell("prepare")
-        tagging, indexing = _tagwell("tag", folder), _tagwell("index", folder)
+        run_tagwell("prepare")
+        tagging, indexing = seconds(run_tagwell, "tag", folder), seconds(run_tagwell, "index", folder)
         with Library(Settings.read()) as library:
             print(f"Indexing runs at {tagging / indexing:.0%} of the speed of `tagwell tag`")
             with library.reading() as database:

@@ -19,6 +19,17 @@ TAGWELL = [sys.executable, "-m", "tagwell.cli"]
 DELAY_SECONDS = 0.2
 
 
+def run_tagwell(*arguments: object) -> str:
+    """Gives what it printed."""
+    return subprocess.run([*TAGWELL, *map(str, arguments)], check=True, capture_output=True, text=True).stdout
+
+
+def seconds(work: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - started
+
+
 @contextmanager
 def tagwell_server(*options: str) -> Iterator[tuple[str, int]]:
     """Yields its address and process id, once it is ready."""

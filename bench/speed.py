@@ -2,7 +2,6 @@
 
 import os
 import statistics
-import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Sequence
@@ -18,23 +17,13 @@ from PIL import Image
 from bench.peers import TunedPipeline
 from bench.photos import camera_sized
 from bench.plain import PlainRecipe
-from bench.servers import TAGWELL, peer_server, tagwell_server
+from bench.servers import peer_server, run_tagwell, seconds, tagwell_server
 from tagwell.model import Settings, Tagger
 from tagwell.model.encoding import to_pixels
 
 ROUNDS = 3
 VECTOR_FEATURES = ("avx2", "avx512f", "avx_vnni", "avx512_vnni", "avx512_bf16", "amx_int8", "asimddp")
 LARGE = "12 MP JPEGs"
-
-
-def seconds(work: Callable[..., object], *arguments: Any) -> float:
-    started = time.perf_counter()
-    work(*arguments)
-    return time.perf_counter() - started
-
-
-def _tagwell(*arguments: object) -> None:
-    subprocess.run([*TAGWELL, *map(str, arguments)], check=True, capture_output=True)
 
 
 def _compare_pipelines(kind: str, photos: list[Path], plain: PlainRecipe, tuned: TunedPipeline, tagger: Tagger) -> None:
@@ -110,7 +99,7 @@ def main(photos: Path, heic: Path) -> None:
             _compare_pipelines(kind, some, plain, tuned, tagger)
         _compare_servers(large, plain)
     for arguments in (["--help"], ["tag", small[0]]):
-        print(f"tagwell {arguments[0]}: {statistics.median(seconds(_tagwell, *arguments) for _ in range(5)):.2f} s")
+        print(f"tagwell {arguments[0]}: {statistics.median(seconds(run_tagwell, *arguments) for _ in range(5)):.2f} s")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from tagwell.library.names import clean, fold
 from tagwell.library.schema import TO_RELEARN
 from tagwell.library.scores import logits_of, passing
 from tagwell.library.store import Library, set_note
-from tagwell.model import Tagger, TagwellError
+from tagwell.model import Settings, Tagger, TagwellError
 from tagwell.model.errors import RefusalError
 from tagwell.model.files import written_whole
 from tagwell.model.head import Head
@@ -35,7 +35,11 @@ def load_tagger(
 
 def own_tagger(library: Library) -> Tagger:
     """The one that the library was indexed with, whatever the settings name."""
-    return Tagger.from_settings(library.settings.model_copy(update={"model": remembered_checkpoint(library)}))
+    return Tagger.from_settings(own_settings(library))
+
+
+def own_settings(library: Library) -> Settings:
+    return library.settings.model_copy(update={"model": remembered_checkpoint(library)})
 
 
 def remembered_checkpoint(library: Library) -> str | None:

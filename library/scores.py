@@ -88,14 +88,13 @@ def passing_scores(heads: Heads, photos: np.ndarray, scores: np.ndarray) -> list
     return list(zip(*(part.tolist() for part in parts), strict=True))
 
 
-def write_columns(database: sqlite3.Connection, columns: Columns) -> Columns:
+def write_columns(database: sqlite3.Connection, columns: Columns) -> None:
     """Also the photos that pass. It takes in what the indexer added while the columns were worked out."""
     columns = caught_up(database, columns)
     database.execute(f"DELETE FROM tagged WHERE tag IN {ANY_OF}", [listed(columns.heads.tags)])
     rows = passing(columns.heads, np.arange(len(columns.logits)), columns.logits)
     database.executemany("INSERT INTO tagged VALUES (?, ?, ?)", rows)
     keep_columns(database, columns)
-    return columns
 
 
 def keep_columns(database: sqlite3.Connection, columns: Columns) -> None:

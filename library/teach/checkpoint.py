@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from tagwell.library.adopt import remembered_checkpoint
+from tagwell.library.adopt import own_settings
 from tagwell.library.heads import Heads, Model, read_heads
 from tagwell.library.store import Library
 from tagwell.model import Settings, TagwellError
@@ -29,9 +29,7 @@ def _write(settings: Settings, path: str) -> None:
 
     with Library(settings) as library:
         model, heads = taught_head(library)
-        start = Checkpoint.load(
-            prepare_checkpoint(settings.model_copy(update={"model": remembered_checkpoint(library)}))
-        )
+        start = Checkpoint.load(prepare_checkpoint(own_settings(library)))
         with library.reading() as database:
             ((answers,),) = database.execute("SELECT count(*) FROM answers")
     if start.backbone.space != model.space:

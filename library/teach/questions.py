@@ -25,7 +25,8 @@ def questions(
 ) -> list[int]:
     """The photos' numbers. Until they are answered, asking again gives the same."""
     odds, threshold = odds_of(view, tag)
-    is_open = view.shelf.present & ~view.shelf.mask(view.tagging.said_of(tag)["photo"]) & ~np.isnan(odds)
+    answered = view.tagging.said_of(tag)["photo"]
+    is_open = _is_open(view, answered, odds)
     with view.library.reading() as database:
         is_open &= ~np.isin(np.arange(len(is_open)), numbers_of(database, skipped))
     is_tagged = is_open & view.shelf.mask(view.tagging.photos_with(tag)["photo"])
@@ -37,7 +38,7 @@ def questions(
     candidates = np.flatnonzero(is_open)[np.argsort(distances[is_open], kind="stable")]
     if not len(candidates):
         return checks
-    random, chosen, answered = np.random.default_rng(0), checks, view.tagging.said_of(tag)["photo"]
+    random, chosen = np.random.default_rng(0), checks
     with view.library.reading() as database:
         centre = wholes_of(database, random.permutation(candidates)[:SAMPLE]).mean(axis=0)
 
@@ -56,7 +57,7 @@ def questions(
 def border(view: View, tag: int, threshold: float) -> tuple[list[int], list[int], int]:
     """With that threshold: the last photos that would get the tag, the first that would not, and how many would."""
     odds, said = odds_of(view, tag)[0], view.tagging.said_of(tag)
-    photos = np.flatnonzero(view.shelf.present & ~view.shelf.mask(said["photo"]) & ~np.isnan(odds))
+    photos = np.flatnonzero(_is_open(view, said["photo"], odds))
     photos = photos[np.argsort(-odds[photos], kind="stable")]
     inside = int(np.count_nonzero(odds[photos] >= log_odds(threshold)))
     count = inside + int(np.count_nonzero(said["score"] > 0))
@@ -77,6 +78,11 @@ def odds_of(view: View, tag: int) -> tuple[np.ndarray, float]:
                 keep_columns(database, columns)
     threshold = 0.5 if model.single_label else heads.head.thresholds[0]
     return columns.odds(tag)[: view.shelf.size], float(log_odds(threshold))
+
+
+def _is_open(view: View, answered: np.ndarray, odds: np.ndarray) -> np.ndarray:
+    """The photos that have a score, and no answer."""
+    return view.shelf.present & ~view.shelf.mask(answered) & ~np.isnan(odds)
 
 
 def _spot_checks(view: View, tag: int, is_tagged: np.ndarray, count: int) -> list[int]:
