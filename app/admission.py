@@ -29,9 +29,10 @@ from tagwell.core.resources import server_threads
 from tagwell.core.settings import Settings
 
 Result = TypeVar("Result")
-WorkKind = Literal["upload", "batch", "fetch", "scrape", "query", "view", "album", "teach", "checkpoint"]
+WorkKind = Literal["text", "upload", "batch", "fetch", "scrape", "query", "view", "album", "teach", "checkpoint"]
 # Batches have their own limit, so that a lone photo never waits behind several hundred.
 CONCURRENCY_LIMITS: dict[WorkKind, int] = {
+    "text": 1,  # embedding a request's own tags
     "upload": 4,  # or one more than TAGWELL_THREADS, so that the next photo is ready when a core is
     "batch": 4,
     "fetch": 8,

@@ -1,5 +1,7 @@
 """The JSON API. A view's docstring is its summary in the OpenAPI description."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import IO, Any
 
 from apiflask import APIBlueprint
@@ -9,7 +11,8 @@ from tagwell.app import schemas
 from tagwell.app.admission import seconds_left
 from tagwell.app.api_docs import error_responses
 from tagwell.app.connection import require_client
-from tagwell.app.request_body import json_body, photo_file, photo_url, uploaded_files
+from tagwell.app.own_tags import chosen_tagger, takes_own_tags
+from tagwell.app.request_body import form_choices, json_body, photo_file, photo_request, uploaded_files
 from tagwell.app.service import service
 from tagwell.core.errors import PhotoError
 from tagwell.scrape.job import Scrape
@@ -27,14 +30,16 @@ def predict(query: dict[str, Any]) -> dict[str, Any]:
     """Tag one photo: a multipart file, the body itself, or a URL in JSON."""
     admission = service().admission
     admission.count_photos()
-    if (given_url := photo_url()) is None:
+    body = photo_request()
+    tag = _tagging(query | body)
+    if "url" not in body:
         with admission.slot("upload"):
-            return {"tags": _tags(photo_file(), query)}
-    url = parse_typed_url(given_url)
+            return {"tags": tag(photo_file())}
+    url = parse_typed_url(body["url"])
     with admission.slot("fetch"), Fetcher(service().settings) as fetcher, fetcher.get(url) as fetched:
         if not fetched.is_photo and "html" in fetched.content_type:
             raise UnsupportedMediaType("That address is a web page. To tag its images, send it to /api/scrape.")
-        return {"tags": _tags(fetched.body, query)}
+        return {"tags": tag(fetched.body)}
 
 
 @blueprint.post("/predict/batch")
@@ -43,14 +48,17 @@ def predict(query: dict[str, Any]) -> dict[str, Any]:
 @blueprint.doc(responses=error_responses(400, 401, 403, 413, 429, 503))
 def predict_batch(query: dict[str, Any]) -> dict[str, Any]:
     """Tag several photos. One that cannot be read does not stop the rest."""
-    seconds = service().settings.deadline_seconds
+    seconds, choices = service().settings.deadline_seconds, query | form_choices()
+    if choices.get("tags"):  # embedding them is work too, whether or not any photo follows
+        service().admission.count_photos()
+    tag = _tagging(choices)
 
     def tags_or_error(photo: IO[bytes]) -> dict[str, Any]:
         require_client()
         if not seconds_left():
             return {"error": f"The request's {seconds:g} s ran out (TAGWELL_DEADLINE_SECONDS). Send this file again."}
         try:
-            return {"tags": _tags(photo, query)}
+            return {"tags": tag(photo)}
         except PhotoError as error:
             return {"error": error.sentence}
 
@@ -62,15 +70,17 @@ def predict_batch(query: dict[str, Any]) -> dict[str, Any]:
 
 
 @blueprint.post("/api/scrape")
+@blueprint.input(schemas.OwnTags, location="query", arg_name="query")
 @blueprint.output(schemas.ScrapeResult)
 @blueprint.doc(responses=error_responses())
-def scrape() -> dict[str, Any]:
+def scrape(query: dict[str, Any]) -> dict[str, Any]:
     """Tag a web page's images, and tally their top tags."""
-    body = json_body(schemas.ScrapeRequest())
+    body = query | json_body(schemas.ScrapeRequest())
     service().admission.count_scrape()
+    tagger = chosen_tagger(body.get("tags", ""), body.get("threshold"))
     with (
         service().admission.slot("scrape"),
-        Scrape(body["url"], service().tagger, service().settings, body["top"], check=require_client) as job,
+        Scrape(body["url"], tagger, service().settings, body["top"], check=require_client) as job,
     ):
         for _ in job.steps():
             pass
@@ -84,10 +94,17 @@ def model() -> dict[str, Any]:
     """The model's tags and their thresholds."""
     head = service().tagger.head
     tags = [
-        {"name": name, "description": description, "threshold": round(float(threshold), 4)}
+        {
+            "name": name,
+            "description": description,
+            "threshold": round(float(threshold), 4),
+            "kind_of": head.taxonomy.broader.get(name, ()),
+            "other_names": head.taxonomy.aliases.get(name, ()),
+        }
         for name, description, threshold in zip(head.names, head.descriptions, head.thresholds, strict=True)
     ]
-    return {"task": head.task, "tags": tags, "precision": service().tagger.encoder.precision}
+    precision = service().tagger.encoder.precision
+    return {"task": head.task, "tags": tags, "own_tags": takes_own_tags(), "precision": precision}
 
 
 @blueprint.get("/healthz")
@@ -97,6 +114,11 @@ def healthz() -> dict[str, Any]:
     return {"status": "ok", "precision": service().tagger.encoder.precision}
 
 
-def _tags(photo: IO[bytes], query: dict[str, Any]) -> list[dict[str, Any]]:
-    tags = service().admission.compute(lambda: service().tagger.tag(photo, **query))
-    return [tag.to_json() for tag in tags]
+def _tagging(choices: dict[str, Any]) -> Callable[[IO[bytes]], list[dict[str, Any]]]:
+    tagger = chosen_tagger(choices.get("tags", ""), choices.get("threshold"))
+
+    def tag(photo: IO[bytes]) -> list[dict[str, Any]]:
+        work = partial(tagger.tag, photo, top=choices.get("top"), every=choices.get("every", False))
+        return [tag.to_json() for tag in service().admission.compute(work)]
+
+    return tag

@@ -24,6 +24,7 @@ class Card:
     name: str
     preview: str = ""
     tags: tuple[tuple[Tag, str | None], ...] = ()  # each with an overlay that darkens where the tag was not seen
+    broad: tuple[Tag, ...] = ()  # those that have one of their kinds among the tags
     unsure: bool = False  # no tag passed its threshold, and these are the best guesses
     others: tuple[Tag, ...] = ()  # a single-label model's next best classes
     error: str = ""
@@ -35,11 +36,12 @@ def make_card(name: str, picture: Image.Image, features: Features, tagger: Tagge
     box = padded_box(picture.size) if tagger.encoder.preprocessing.keep_aspect else (0, 0, 1, 1)
     passed = head.tags(features)
     guesses = [tag for tag in head.tags(features, top=MAX_GUESSES) if tag.score >= MIN_GUESS_SCORE]
-    tags = passed or guesses
+    tags = head.specific(passed or guesses)
+    broad = tuple(tag for tag in passed if tag not in tags)
     shown = preview(picture, side)
     overlays = [_heatmap_overlay(head.heatmap(features, tag.name), box, shown) for tag in tags[:MAX_OVERLAYS]]
     others = tuple(tag for tag in guesses[1:] if head.single_label)
-    return Card(name, data_url(shown, "jpeg"), tuple(zip_longest(tags, overlays)), not passed, others)
+    return Card(name, data_url(shown, "jpeg"), tuple(zip_longest(tags, overlays)), broad, not passed, others)
 
 
 def _heatmap_overlay(heatmap: np.ndarray, box: tuple[float, ...], shown: Image.Image) -> str:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from apiflask import APIFlask
 
-from tagwell.app import api, api_docs, errors, scrape, security, upload
+from tagwell.app import api, api_docs, errors, own_tags, scrape, security, upload
 from tagwell.app.admission import Admission
 from tagwell.app.connection import SpoolingRequest
 from tagwell.app.proxies import behind_proxies
@@ -49,7 +49,7 @@ def create_app(
         MAX_FORM_MEMORY_SIZE=128 * 1024,
     )
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
-    for part in (security, errors, upload, scrape, api_docs, api):
+    for part in (security, errors, own_tags, upload, scrape, api_docs, api):
         app.register_blueprint(part.blueprint)
     if folder:
         from tagwell.app import library

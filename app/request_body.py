@@ -25,10 +25,23 @@ def uploaded_files() -> list[FileStorage]:
     return [file for file in files if file.filename or file.stream.read(1)]
 
 
-def photo_url() -> str | None:
-    """Receives a request for one photo. Gives its URL, or None if the body holds the photo itself."""
+def form_choices() -> dict[str, Any]:
+    """The tags and the threshold among the fields of a multipart body."""
+    fields = {
+        name: request.form.getlist(name) if name == "tags" else request.form[name]
+        for name in schemas.OwnTags().fields
+        if _is_multipart() and request.form.get(name)
+    }
+    try:
+        return schemas.OwnTags().load(fields)
+    except ValidationError as error:
+        raise BadRequest(validation_message(error.messages)) from None
+
+
+def photo_request() -> dict[str, Any]:
+    """Receives a request for one photo. Gives its body's choices, with a `url` unless that holds the photo itself."""
     if _is_multipart():
-        return None
+        return form_choices()
     limit = service().settings.max_photo_mb
     request.max_content_length = limit * MB + 1  # one over, so that a body without a length is seen to pass the limit
     try:
@@ -40,7 +53,7 @@ def photo_url() -> str | None:
     if not (start := body.read(MAX_JSON_BYTES + 1)):
         raise BadRequest(f"The request has no photo. {HOW_TO_SEND}")
     body.seek(0)
-    return _validated(start, schemas.Address())["url"] if start.lstrip().startswith(b"{") else None
+    return _validated(start, schemas.Address()) if start.lstrip().startswith(b"{") else {}
 
 
 def photo_file() -> IO[bytes]:

@@ -7,20 +7,36 @@ from apiflask.fields import Boolean, Float, Integer, List, Nested, String
 from apiflask.validators import Length, Range
 from marshmallow import EXCLUDE
 
+from tagwell.model.zeroshot.own_tags import MAX_OWN_TAGS
 from tagwell.scrape.net.urls import MAX_URL_LENGTH
 from tagwell.scrape.result import DEFAULT_TOP
+
+
+class TagList(String):
+    """Also as a list in JSON, or as a parameter that is repeated."""
+
+    is_multiple = True
+
+    def _deserialize(self, value: Any, *arguments: Any, **options: Any) -> str:
+        parts = value if isinstance(value, list) else [value]
+        return "\n".join(String._deserialize(self, part, *arguments, **options) for part in parts)
 
 
 def about(description: str) -> dict[str, Any]:
     return {"metadata": {"description": description}}
 
 
-class Choice(Schema):
+class OwnTags(Schema):
+    tags = TagList(**about(f"Up to {MAX_OWN_TAGS} tags, separated by commas, to score in place of the model's."))
+    threshold = Float(validate=Range(0, 1, min_inclusive=False), **about("One threshold for every tag."))
+
+
+class Choice(OwnTags):
     top = Integer(validate=Range(min=1), **about("Give the N best tags, whatever their thresholds."))
     every = Boolean(data_key="all", **about("Give every tag, whatever its threshold."))
 
 
-class Address(Schema):
+class Address(OwnTags):
     class Meta:
         unknown = EXCLUDE
 
@@ -78,11 +94,14 @@ class KnownTag(Schema):
     name = String(required=True)
     description = String(required=True)
     threshold = Float(required=True)
+    kind_of = List(String(), required=True, **about("The broad tags that it is a kind of, at any depth."))
+    other_names = List(String(), required=True)
 
 
 class Model(Schema):
     task = String(required=True, **about("multi-label, or single-label where each photo gets exactly one tag."))
     tags = List(Nested(KnownTag), required=True)
+    own_tags = Boolean(required=True, **about("Whether a request may name its own tags."))
     precision = String(required=True)
 
 

@@ -13,6 +13,7 @@ from werkzeug.exceptions import ClientDisconnected
 
 from tagwell.app.cards import Card, make_card
 from tagwell.app.connection import require_client
+from tagwell.app.own_tags import MAX_FORM_BYTES, chosen_tagger
 from tagwell.app.service import service
 from tagwell.scrape.download import EncodedImage
 from tagwell.scrape.job import Scrape
@@ -26,20 +27,22 @@ MAX_SKIPPED_SHOWN = 300
 
 @blueprint.get("/scrape")
 def page() -> str:
-    return render_template("scrape.html", url=request.args.get("url", ""))
+    return render_template("scrape.html", url=request.args.get("url", ""), tags=request.args.get("tags", ""))
 
 
 @blueprint.post("/scrape")
 def scrape() -> Any:
     """The page's script asks for a stream, with a line of JSON for each step. Without it, the page comes when done."""
-    request.max_content_length = 64 * 1024
-    url, streams = request.form.get("url", ""), "stream" in request.args
+    request.max_content_length = MAX_FORM_BYTES
+    url, tags, streams = request.form.get("url", ""), request.form.get("tags", ""), "stream" in request.args
+    whole_page = partial(render_template, "scrape.html", url=url, tags=tags)
     if not streams:
-        g.error_page = partial(render_template, "scrape.html", url=url)
+        g.error_page = whole_page
     service().admission.count_scrape()
+    tagger = chosen_tagger(tags)
     with ExitStack() as stack:
         stack.enter_context(service().admission.slot("scrape"))
-        job = stack.enter_context(Scrape(url, service().tagger, service().settings, check=require_client))
+        job = stack.enter_context(Scrape(url, tagger, service().settings, check=require_client))
         if streams:
             resources = stack.pop_all()
             headers = {"X-Accel-Buffering": "no"}  # or nginx would hold the lines back
@@ -49,7 +52,7 @@ def scrape() -> Any:
             return response
         cards = {index: image and _card(job, image) for index, image in job.steps()}
         in_order = [card for _, card in sorted(cards.items()) if card]
-        return render_template("scrape.html", url=url, cards=in_order, **_summary(job.result(), finished=True))
+        return whole_page(cards=in_order, **_summary(job.result(), finished=True))
 
 
 def _lines(job: Scrape, resources: ExitStack) -> Iterator[str]:
@@ -67,7 +70,7 @@ def _lines(job: Scrape, resources: ExitStack) -> Iterator[str]:
 def _card(job: Scrape, image: EncodedImage) -> Card:
     url = image.url
     name = "in the page itself" if url.startswith("data:") else unquote(urlsplit(url).path.rpartition("/")[2]) or url
-    return replace(make_card(name, image.picture, image.features, service().tagger, PREVIEW_SIDE), counted=job.top)
+    return replace(make_card(name, image.picture, image.features, job.tagger, PREVIEW_SIDE), counted=job.top)
 
 
 def _summary(result: ScrapeResult, finished: bool) -> dict[str, Any]:

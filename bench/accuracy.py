@@ -10,7 +10,7 @@ from tagwell.model import Settings, Tagger
 from tagwell.model.checkpoint import Checkpoint
 from tagwell.model.runtime.torch_encoder import TorchEncoder
 from tagwell.model.zeroshot.new_model import new_checkpoint
-from tagwell.model.zeroshot.tag_file import TagSpec
+from tagwell.model.zeroshot.tag_spec import TagSpec
 from tagwell.train.data.read import read_dataset
 from tagwell.train.evaluate import evaluate
 from tagwell.train.metrics import Metrics, measure
@@ -27,7 +27,7 @@ def compare_accuracy(data: Path, settings: Settings, real_epochs: int, with_plai
 
     cache_state = "model compiled already" if any(settings.cache.glob("*.pth")) else "empty cache, so with compiling"
     elapsed = seconds(run_tagwell, "train", data / "train.csv", "-o", models["all"])
-    new_checkpoint([TagSpec(tag) for tag in training.tags], settings.cache).save(models["names only"])
+    new_checkpoint([TagSpec(tag) for tag in training.tags]).save(models["names only"])
     few = training.subset(range(min(FEW, len(training.examples))))
     train(few, settings)[0].save(models[f"first {FEW}"])
 

@@ -13,7 +13,7 @@ from bench.servers import TAGWELL, peak_megabytes, run_tagwell
 from tagwell.model import Tagger
 from tagwell.train.data.read import read_dataset
 
-CHOICES = {"default": "", "keep-aspect": "--keep-aspect", "siglip2": "--backbone siglip2"}
+CHOICES = {"default": "", "squashed": "--no-keep-aspect", "siglip2": "--backbone siglip2"}
 
 
 def _peak(*arguments: object) -> int:

@@ -29,7 +29,7 @@ from tagwell.library.teach.tags import require_tag
 from tagwell.model import Settings, Tagger
 from tagwell.model.head import Head
 from tagwell.model.zeroshot.new_model import new_checkpoint
-from tagwell.model.zeroshot.tag_file import TagSpec
+from tagwell.model.zeroshot.tag_spec import TagSpec
 from tagwell.train.data.check import check
 from tagwell.train.data.dataset import YES, Dataset
 from tagwell.train.data.read import read_dataset
@@ -104,7 +104,7 @@ def _plain_curve(training: Dataset, test: Dataset) -> Curve:
 def _teach_set(data: Path, work: Path) -> dict[str, Curve]:
     training, settings = read_dataset(data / "train.csv"), Settings.read()
     if not (model := work / "names.pth").exists():
-        new_checkpoint([TagSpec(tag) for tag in training.tags], settings.cache).save(model)
+        new_checkpoint([TagSpec(tag) for tag in training.tags]).save(model)
     cache = FeatureCache(Tagger.load(model, many=True), settings.cache)
     test, curves = check(read_dataset(data / "test.csv"), cache.signatures), {}
     for way in ("tagwell's questions", "one answer in twenty wrong", "random questions"):

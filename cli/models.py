@@ -8,13 +8,14 @@ import click
 
 from tagwell.cli import options
 from tagwell.cli.terminal import say
-from tagwell.model.backbones.registry import DEFAULT_BACKBONE
+from tagwell.model.backbones.registry import DEFAULT_BACKBONE, require_zero_shot
 
 
 @click.command()
 @options.model
 @options.device
-def prepare(model: str | None, device: str | None) -> None:
+@click.option("--text-encoder", is_flag=True, help="Also what searches by words and tags of your own need.")
+def prepare(model: str | None, device: str | None, text_encoder: bool) -> None:
     """Download and compile the model now.
 
     After this, tagging and serving start at once and work offline.
@@ -23,6 +24,11 @@ def prepare(model: str | None, device: str | None) -> None:
 
     settings = Settings.read(model=model, device=device)
     tagger = Tagger.from_settings(settings)
+    if text_encoder:
+        from tagwell.model.zeroshot.onnx_text_encoder import prepare_text_encoder
+
+        require_zero_shot(tagger.backbone, "--text-encoder")
+        prepare_text_encoder(tagger.backbone, settings)
     say(f"Ready: {len(tagger.head.names)} tags, running in {tagger.encoder.precision}. The cache is {settings.cache}")
 
 
@@ -46,20 +52,18 @@ def new(
     encoding: str | None,
     threshold: float | None,
     backbone: str,
-    keep_aspect: bool,
+    keep_aspect: bool | None,
     output: Path,
 ) -> None:
     """Make a zero-shot tagger from tag names alone."""
     if (tag_list is None) == (tags_file is None):
         raise click.UsageError("Give either --tags or --tags-file.")
-    from tagwell.model import Settings
     from tagwell.model.zeroshot.tag_file import read_tag_file, read_tag_list
 
     tags = read_tag_file(tags_file, encoding) if tags_file else read_tag_list(tag_list or "")
     from tagwell.model.zeroshot.new_model import new_checkpoint
 
-    cache = Settings.read().cache
-    new_checkpoint(tags, cache, backbone=backbone, threshold=threshold, keep_aspect=keep_aspect).save(output)
+    new_checkpoint(tags, backbone=backbone, threshold=threshold, keep_aspect=keep_aspect).save(output)
     say(f"Wrote {output}, with {len(tags)} tags. Try it: tagwell serve --model {output}")
 
 

@@ -47,7 +47,11 @@ device = click.option(
     type=click.Choice(["auto", "cpu", "cuda"]),
     help="Default: TAGWELL_DEVICE, or else a GPU if there is one.",
 )
-keep_aspect = click.option("--keep-aspect", is_flag=True, help="Pad photos to a square instead of stretching them.")
+keep_aspect = click.option(
+    "--keep-aspect/--no-keep-aspect",
+    default=None,
+    help="Pad photos to a square, or squash them. Default: pad for clip-resnet50, and squash for the others.",
+)
 cluster = click.option(
     "--cluster", metavar="ADDRESS", help="A Dask scheduler, whose workers see the photos at the same paths."
 )

@@ -3,6 +3,7 @@
 Settings go as JSON on standard input. Progress comes through standard error, and an error's text on standard output.
 """
 
+import importlib.util
 import logging
 import signal
 import subprocess
@@ -10,7 +11,12 @@ import sys
 from collections.abc import Callable
 
 from tagwell.core.errors import TagwellError
+from tagwell.core.resources import release_freed_memory
 from tagwell.core.settings import Settings
+
+
+def has_pytorch() -> bool:
+    return importlib.util.find_spec("torch") is not None
 
 
 def child_command(module: str, *arguments: str) -> list[str]:
@@ -30,6 +36,7 @@ def run_child(module: str, settings: Settings, *arguments: str) -> None:
 
 def child_main(work: Callable[..., None]) -> None:
     """Calls `work` with the settings and the arguments, and exits."""
+    release_freed_memory()
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("tagwell").setLevel(logging.INFO)

@@ -17,6 +17,7 @@ from tagwell.library.db import answers, features, models, scores, tags
 from tagwell.library.db.connection import Library
 from tagwell.library.db.models import TO_RELEARN, Model
 from tagwell.library.db.notes import next_revision, note, set_note
+from tagwell.library.db.taxonomy import write_taxonomy
 from tagwell.library.search.snapshot import SnapshotCache
 from tagwell.library.teach.starts import starts_under
 from tagwell.model import Tagger
@@ -74,7 +75,7 @@ def switch(library: Library, tagger: Tagger, model: Model) -> None:
     """Give the pending model its heads and scores, teach it what the active one was taught, and put it in its place."""
     with library.lock("learning"):
         _clear(library, model.id)  # a killed run may have begun this
-        starts, spellings = starts_under(library, model, tagger)
+        starts, spellings, taxonomy = starts_under(library, model, tagger)
         with library.writing() as database:
             known = tags.all_tags(database)
             for tag, (description, row) in starts.items():
@@ -87,6 +88,7 @@ def switch(library: Library, tagger: Tagger, model: Model) -> None:
             models.activate(database, model)
             for tag, name in spellings.items():
                 tags.update_tag(database, tag, name=name)
+            write_taxonomy(database, taxonomy)
             answers.clear_spot_checks(database)
             set_note(database, "last_learned", None)
             set_note(database, "heads_are_stale", None)

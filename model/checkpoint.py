@@ -17,7 +17,7 @@ from tagwell.model.convert.state_dict import read_state_dict
 from tagwell.model.head import Head
 
 FORMAT = "tagwell"
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +32,7 @@ class Checkpoint:
             "version": VERSION,
             "backbone": self.backbone.name,
             "preprocessing": asdict(self.backbone.preprocessing),
+            "token_merging": list(self.backbone.token_merging),
             "state_dict": self.backbone.weights,
             **self.head.metadata(),
             "head": {name: torch.tensor(array) for name, array in self.head.to_arrays().items()},
@@ -70,7 +71,8 @@ class Checkpoint:
             raise TagwellError(
                 f'{path} needs the backbone "{content["backbone"]}". Upgrade tagwell and timm to use it.'
             )
-        backbone = Backbone(content["backbone"], Preprocessing(**content["preprocessing"]), content["state_dict"])
+        preprocessing, merging = Preprocessing(**content["preprocessing"]), tuple(content.get("token_merging", ()))
+        backbone = Backbone(content["backbone"], preprocessing, content["state_dict"], merging)
         arrays = {name: tensor.numpy() for name, tensor in content["head"].items()}
         return cls(backbone, Head.from_parts(content, arrays), content["training"])
 

@@ -4,6 +4,7 @@ import struct
 from dataclasses import dataclass
 
 import numpy as np
+from PIL import Image
 
 from tagwell.media.duplicates import SKETCH_SIDE, make_sketch
 from tagwell.model.preprocess import is_blank
@@ -28,8 +29,10 @@ class Features:
     blank: bool = False  # a picture of one colour, which gets no tags whatever the network says
 
     @classmethod
-    def from_network(cls, pixels: np.ndarray, pooled: np.ndarray, cells: np.ndarray) -> "Features":
-        """From one photo's pixels, and the encoder's outputs for them: (width,) and (cells, embedding)."""
+    def from_network(
+        cls, picture: Image.Image, pixels: np.ndarray, pooled: np.ndarray, cells: np.ndarray
+    ) -> "Features":
+        """From one picture, its pixels, and the encoder's outputs for them: (width,) and (cells, embedding)."""
         cells = l2_normalize(cells)
         region_of_cell = _ward_clusters(cells)
         regions = np.eye(REGIONS, dtype=np.float32)[region_of_cell].T @ cells  # (REGIONS, embedding)
@@ -38,7 +41,7 @@ class Features:
             pooled.astype("<f2"),
             regions.round().astype(np.int8),
             region_of_cell.astype(np.uint8),
-            make_sketch(pixels),
+            make_sketch(picture),  # padding would make all pictures more alike
             is_blank(pixels),
         )
 

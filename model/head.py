@@ -1,13 +1,15 @@
 """From features to a score for each tag: the zero-shot prior, plus a linear probe that is learned from labels."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from tagwell.model.features import Features, l2_normalize
+from tagwell.model.taxonomy import Taxonomy
 from tagwell.model.zeroshot.prior import Prior
 
 MAX_TAGS = 10_000
@@ -33,6 +35,7 @@ class Head:
     bias: np.ndarray  # float32 (tags,)
     thresholds: np.ndarray  # float32 (tags,), as probabilities
     single_label: bool = False  # the tags are classes: their scores add up to 1, and the best is the answer
+    taxonomy: Taxonomy[str] = field(default_factory=Taxonomy)
 
     def __post_init__(self) -> None:
         parts = [self.descriptions, *(getattr(self, name) for name in _STORED_AS)]
@@ -55,17 +58,35 @@ class Head:
         return self.prior_weight * prior_logits + linear
 
     def scores(self, features: Features) -> np.ndarray:
-        """(tags,): probabilities. A blank picture scores 0 for all."""
+        """(tags,): probabilities. A kind that passes lifts its broad tags to its score. A blank picture scores 0."""
         if features.blank:
             return np.zeros(len(self.names))
-        return probabilities(self.logits(features.pooled, self.prior_logits(features)), self.single_label)
+        scores = probabilities(self.logits(features.pooled, self.prior_logits(features)), self.single_label)
+        kinds, broad = self.implications[:, (scores >= self.thresholds)[self.implications[0]]]
+        np.maximum.at(scores, broad, np.maximum(scores[kinds], self.thresholds[broad]))
+        return scores
+
+    @cached_property
+    def implications(self) -> np.ndarray:
+        """(2, pairs): as `Taxonomy.implications`, by the tags' indices."""
+        by_index = self.taxonomy.rekeyed({name: index for index, name in enumerate(self.names)})
+        return np.array(list(by_index.implications()), int).reshape(-1, 2).T
+
+    def with_threshold(self, threshold: float | None) -> "Head":
+        """One for every tag, if it is given."""
+        return self if threshold is None else replace(self, thresholds=np.full_like(self.thresholds, threshold))
 
     def tags(self, features: Features, *, top: int | None = None, every: bool = False) -> list[Tag]:
         """Best first: the tags that are `predicted`, or else the `top` best, or `every` one."""
         scores = self.scores(features)
-        order = np.argsort(-scores, kind="stable")
+        order = np.lexsort((np.bincount(self.implications[1], minlength=len(scores)), -scores))  # a kind comes first
         chosen = order[:top] if every or top else order[predicted(scores, self.thresholds, self.single_label)[order]]
         return [Tag(self.names[index], float(scores[index])) for index in chosen]
+
+    def specific(self, tags: Sequence[Tag]) -> list[Tag]:
+        """Without the broad tags that have one of their kinds among these."""
+        broad = self.taxonomy.broader_than(tag.name for tag in tags)
+        return [tag for tag in tags if tag.name not in broad]
 
     def heatmap(self, features: Features, name: str) -> np.ndarray:
         """(rows, columns): the evidence for a tag in each cell, from 0 to 1 at the strongest."""
@@ -79,22 +100,25 @@ class Head:
 
     def metadata(self) -> dict[str, Any]:
         """The fields that `to_arrays` leaves out, in JSON's types."""
-        return {"task": self.task, "tags": list(self.names), "descriptions": list(self.descriptions)}
+        metadata = {"task": self.task, "tags": list(self.names), "descriptions": list(self.descriptions)}
+        # A library knows its model by a hash of this, which must stay the same for a checkpoint of format 1.
+        return metadata | {"taxonomy": self.taxonomy.to_json()} if self.taxonomy else metadata
 
     def to_arrays(self) -> dict[str, np.ndarray]:
         arrays = {key: getattr(self, name) for name, key in _STORED_AS.items()}
         if self.prior:
-            arrays |= {f"prior.{field.name}": getattr(self.prior, field.name) for field in fields(Prior)}
+            arrays |= {f"prior.{part.name}": getattr(self.prior, part.name) for part in fields(Prior)}
         return arrays
 
     @classmethod
     def from_parts(cls, metadata: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> "Head":
-        prior = Prior(*(arrays[f"prior.{field.name}"] for field in fields(Prior))) if "prior.tags" in arrays else None
+        of_prior = {key.removeprefix("prior."): arrays[key] for key in arrays if key.startswith("prior.")}
         return cls(
             tuple(metadata["tags"]),
             tuple(metadata["descriptions"]),
-            prior,
+            Prior(**of_prior) if of_prior else None,
             single_label={"multi-label": False, "single-label": True}[metadata["task"]],
+            taxonomy=Taxonomy.from_json(metadata.get("taxonomy", [])),
             **{name: arrays[key] for name, key in _STORED_AS.items()},
         )
 

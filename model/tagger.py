@@ -1,5 +1,6 @@
 """A loaded model. The pages, the API and the command line all get their tags from it."""
 
+import copy
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -61,6 +62,12 @@ class Tagger:
         model = load_model(settings, "cpu" if cluster else settings.device, 1 if many or cluster else settings.threads)
         return cls(model.encoder, model.head, settings, model.training, model.backbone, cluster)
 
+    def with_head(self, head: Head) -> "Tagger":
+        """It shares this one's encoder, and its limits on memory and cores."""
+        other = copy.copy(self)
+        other.head = head
+        return other
+
     def tag(self, photo: Source, *, top: int | None = None, every: bool = False) -> list[Tag]:
         """Best first: the tags at or over their thresholds, or else the `top` best, or `every` one.
 
@@ -113,7 +120,7 @@ class Tagger:
     def _encode(self, pictures: Sequence[Image.Image]) -> list[Features]:
         pixels = [to_pixels(picture, self.encoder.preprocessing) for picture in pictures]
         outputs = self.encoder.run(np.stack(pixels)) if pixels else ()
-        return [Features.from_network(*parts) for parts in zip(pixels, *outputs, strict=True)]
+        return [Features.from_network(*parts) for parts in zip(pictures, pixels, *outputs, strict=True)]
 
 
 def _worker_tagger(head: Head, max_megapixels: float, encoder: Encoder) -> Tagger:

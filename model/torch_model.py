@@ -13,7 +13,7 @@ from tagwell.model.backbones.network import Network
 from tagwell.model.backbones.trunks import compact_weights
 from tagwell.model.checkpoint import Checkpoint
 from tagwell.model.features import GRID, REGIONS
-from tagwell.model.zeroshot.prior import TOP_CELLS, Prior
+from tagwell.model.zeroshot.prior import Prior
 
 
 class TorchModel(nn.Module):
@@ -50,23 +50,26 @@ class _Prior(nn.Module):
     tags: Tensor
     words: Tensor
     kinds: Tensor
+    offsets: Tensor
 
     def __init__(self, prior: Prior) -> None:
         super().__init__()
         for name, array in zip(("tags", "words", "kinds"), prior.classifier, strict=True):
             self.register_buffer(name, torch.tensor(array.T, dtype=torch.float32))
-        self.global_weight, self.regional_weight, self.bias = prior.calibration.tolist()
+        self.register_buffer("offsets", torch.tensor(prior.offsets, dtype=torch.float32), persistent=False)
+        self.global_weight, self.regional_weight = prior.calibration[:2].tolist()
+        self.top_cells = int(prior.top_cells)
 
     def forward(self, pooled: Tensor, cells: Tensor) -> Tensor:
         cells = normalize(cells, dim=2)
         regions = normalize(_same_cluster(cells.detach()) @ cells, dim=2)  # (photos, cells, embedding)
         tag_terms, word_terms = (regions @ self.tags).exp(), (regions @ self.words).exp()
         probabilities = (tag_terms + word_terms @ self.kinds) / (tag_terms + word_terms.sum(2, keepdim=True))
-        regional_score = probabilities.log().topk(TOP_CELLS, dim=1).values.mean(1)  # (photos, tags)
+        regional_score = probabilities.log().topk(self.top_cells, dim=1).values.mean(1)  # (photos, tags)
         return (
             self.global_weight * pooled[:, : len(self.tags)] @ self.tags
             + self.regional_weight * regional_score
-            + self.bias
+            + self.offsets
         )
 
 

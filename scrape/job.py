@@ -52,7 +52,7 @@ class Scrape:
     def __init__(
         self, url: str, tagger: Tagger, settings: Settings, top: int = DEFAULT_TOP, check: Check = lambda: None
     ) -> None:
-        self._url, self._tagger, self._settings = parse_typed_url(url), tagger, settings
+        self._url, self.tagger, self._settings = parse_typed_url(url), tagger, settings
         self.top = 1 if tagger.head.single_label else top
         self._check = check
         self._encoder_slots = threading.Semaphore(settings.threads)  # so an upload never queues behind a whole page
@@ -141,13 +141,13 @@ class Scrape:
 
     def _load_page(self) -> tuple[WebPage, EncodedImage | None]:
         with fetch_page(self._url, self._fetcher) as (page, photo):
-            return page, EncodedImage(page.url, *self._tagger.encode_photo(photo)) if photo else None
+            return page, EncodedImage(page.url, *self.tagger.encode_photo(photo)) if photo else None
 
     def _encode(self, source: Source) -> tuple[Image.Image, Features]:
         with self._encoder_slots:
             if not self._fetcher.seconds_left:
                 raise TooSlowError
-            return self._tagger.encode_photo(source)
+            return self.tagger.encode_photo(source)
 
     def _record(self, index: int, done: Future[EncodedImage]) -> Iterator[ScrapeStep]:
         try:
@@ -167,7 +167,8 @@ class Scrape:
         rank = (min(image.picture.size) < MIN_FULL_SIDE, bool(self._page.images[index].suspicion), index)
         fingerprint = Fingerprint.of(image.picture, l2_normalize(image.features.embedding))
         copies = [other for other, kept in self._kept.items() if kept.fingerprint.matches(fingerprint)]
-        tagged = TaggedImage(abbreviate_url(image.url), self._tagger.head.tags(image.features))
+        tags = self.tagger.head.tags(image.features)
+        tagged = TaggedImage(abbreviate_url(image.url), tags, self.tagger.head.specific(tags))
         self._kept[index] = _KeptImage(tagged, fingerprint, rank)
         best, *duplicates = sorted([index, *copies], key=lambda one: self._kept[one].rank)
         for duplicate in duplicates:

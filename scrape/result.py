@@ -17,6 +17,7 @@ DEFAULT_TOP = 3
 class TaggedImage:
     url: str
     tags: list[Tag]  # those at or over their thresholds, best first
+    specific: list[Tag]  # see `Head.specific`
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class ScrapeResult:
     is_redirected: bool
     images: list[TaggedImage]  # in the page's order
     skipped: list[SkippedImage]
-    top: int  # how many of each image's best tags the tally counts
+    top: int  # how many of each image's best specific tags the tally counts
     left: int  # of the skipped images, those that were not reached, by the deadline or the limit
     message: str
 
@@ -35,7 +36,7 @@ class ScrapeResult:
 
     @property
     def tally(self) -> list[tuple[str, int]]:
-        counts = Counter(tag.name for image in self.images for tag in image.tags[: self.top])
+        counts = Counter(tag.name for image in self.images for tag in image.specific[: self.top])
         return sorted(counts.items(), key=lambda row: (-row[1], row[0]))
 
     def to_json(self) -> dict[str, Any]:

@@ -1,10 +1,10 @@
 // The scrape page: images appear as the server finishes them, and a row of the tally filters them.
-// The URL holds the address and the filter, so reload, Back and Forward bring a view back.
+// The URL holds the address, the tags and the filter, so reload, Back and Forward bring a view back.
 
 const ids = ["scrape", "fault", "status", "progress", "stop", "summary", "shown", "all", "cards"];
 const [form, fault, status, progress, stop, summary, shown, showAll, cards] = ids.map((id) => document.getElementById(id));
-const field = form.elements.url;
-let running = null; // the address and the AbortController of the scrape under way
+const { url: field, tags: ownTags } = form.elements; // a server may have no field for tags
+let running = null; // the query and the AbortController of the scrape under way
 let chosen = null;
 
 async function* lines(body) {
@@ -17,9 +17,15 @@ async function* lines(body) {
   }
 }
 
+function queryOf(url, tags) {
+  return new URLSearchParams({ url: url?.trim() ?? "", ...(tags?.trim() && { tags: tags.trim() }) });
+}
+
+const typedQuery = () => queryOf(field.value, ownTags?.value);
+
 // Gives the server's message if it refuses.
-async function scrape(url, signal) {
-  const response = await fetch(`${form.action}?stream`, { method: "POST", body: new URLSearchParams({ url }), signal });
+async function scrape(query, signal) {
+  const response = await fetch(`${form.action}?stream`, { method: "POST", body: query, signal });
   if (!response.ok) return (await response.json()).message;
   const done = new Set();
   for await (const line of lines(response.body)) {
@@ -37,14 +43,14 @@ async function scrape(url, signal) {
   throw new Error("cut short");
 }
 
-async function start(url) {
+async function start(query) {
   clear();
   const controller = new AbortController();
-  running = { url, controller };
-  status.textContent = "Fetching the page…";
+  running = { query, controller };
+  status.textContent = query.has("tags") ? "Reading your tags, which is slow the first time…" : "Fetching the page…";
   progress.removeAttribute("value");
   progress.hidden = stop.hidden = false;
-  const message = await scrape(url, controller.signal).catch(() => "The server stopped answering. Try again.");
+  const message = await scrape(query, controller.signal).catch(() => "The server stopped answering. Try again.");
   if (controller.signal.aborted) return;
   fault.textContent = message;
   end(message ? "" : "Done");
@@ -113,8 +119,9 @@ function toggleRow(target) {
 function restore() {
   const query = new URLSearchParams(location.search);
   field.value = query.get("url") ?? "";
+  if (ownTags) ownTags.value = query.get("tags") ?? "";
   chosen = query.get("tag");
-  if (history.state?.submitted) start(field.value);
+  if (history.state?.submitted) start(typedQuery());
   else clear();
 }
 
@@ -129,12 +136,12 @@ stop.addEventListener("click", () => end("Stopped"));
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
-  const url = field.value.trim();
-  if (url === running?.url) return;
-  const isSame = url === new URLSearchParams(location.search).get("url");
-  history[isSame ? "replaceState" : "pushState"]({ submitted: true }, "", `?${new URLSearchParams({ url })}`);
+  const [query, current] = [typedQuery(), new URLSearchParams(location.search)];
+  if (`${query}` === `${running?.query}`) return;
+  const isSame = `${query}` === `${queryOf(current.get("url"), current.get("tags"))}`;
+  history[isSame ? "replaceState" : "pushState"]({ submitted: true }, "", `?${query}`);
   chosen = null;
-  start(url);
+  start(query);
 });
 addEventListener("popstate", restore);
 addEventListener("pagehide", () => running?.controller.abort());

@@ -1,4 +1,5 @@
 // The upload page's queue: photos come by drop, paste, picker or camera, and go to the server a few at a time.
+// When the user's own tags change, the photos on the page are sent again.
 
 const CONCURRENCY = 3;
 const MAX_TRIES = 60;
@@ -8,9 +9,14 @@ const cards = document.querySelector("#cards");
 const status = document.querySelector("#status");
 const progress = document.querySelector("#progress");
 const untagged = document.querySelector("#untagged");
+const fault = document.querySelector("#fault");
+const ownTags = form.elements.tags; // a server may have no such field
 const maxMegabytes = Number(form.dataset.maxMb);
 
 const queue = [];
+const shown = []; // the photos whose cards have their tags
+let tags = ""; // those that the server has accepted
+let checking = null; // those that it is being asked about
 const counts = { added: 0, tagged: 0, failed: 0, skipped: 0, sending: 0 };
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
@@ -23,22 +29,65 @@ function add(items) {
       report(path, reason);
       continue;
     }
-    const card = document.querySelector("#waiting").content.firstElementChild.cloneNode(true);
-    card.querySelector("h2").textContent = file.name;
+    const card = waitingCard(file);
     waiting.append(card);
     queue.push({ file, path, card });
   }
   cards.prepend(waiting);
   counts.added += items.length;
+  applyTags();
+}
+
+function waitingCard(file) {
+  const card = document.querySelector("#waiting").content.firstElementChild.cloneNode(true);
+  card.querySelector("h2").textContent = file.name;
+  return card;
+}
+
+// No photo is sent while the list is being checked, or has a mistake.
+async function applyTags() {
+  const typed = ownTags?.value.trim() ?? "";
+  if (typed === checking) return;
+  checking = typed;
+  fault.textContent = "";
+  const message = typed && typed !== tags ? await checkTags(typed) : "";
+  if (checking !== typed) return;
+  checking = null;
+  fault.textContent = message;
+  ownTags?.setAttribute("aria-invalid", Boolean(message));
+  if (!message && typed !== tags) {
+    tags = typed;
+    history.replaceState(null, "", tags ? `?${new URLSearchParams({ tags })}` : location.pathname);
+    const again = shown.splice(0);
+    counts.tagged -= again.length;
+    for (const { card } of again) card.setAttribute("aria-busy", true);
+    queue.push(...again);
+  }
   advance();
 }
 
+async function checkTags(typed) {
+  status.textContent = "Reading your tags, which is slow the first time…";
+  try {
+    const response = await sendWithRetries(form.dataset.checkTags, new URLSearchParams({ tags: typed }));
+    return response.ok ? "" : (await response.json()).message;
+  } catch {
+    return "The server did not answer. Check that it is running, and apply your tags again.";
+  }
+}
+
 function advance() {
+  if (checking !== null) return;
+  if (fault.textContent || !counts.added) {
+    status.textContent = tags && !fault.textContent ? "Your tags are ready. Add photos." : "";
+    progress.hidden = true;
+    return;
+  }
   while (counts.sending < CONCURRENCY && queue.length) {
     counts.sending++;
     tag(queue.shift()).then((outcome) => {
       counts.sending--;
-      counts[outcome]++;
+      if (outcome) counts[outcome]++;
       advance();
     });
   }
@@ -53,41 +102,49 @@ function advance() {
 }
 
 // A folder can hold hundreds of other files, so those get a line each, and not a card.
-async function tag({ file, path, card }) {
-  const reason = await send(file, card);
-  if (!reason) return "tagged";
+async function tag(photo) {
+  const [{ file, path, card }, asked] = [photo, tags];
+  const { html, reason } = await send(file);
+  if (asked !== tags) return void queue.push(photo);
+  if (html) {
+    photo.card = Object.assign(document.createElement("template"), { innerHTML: html }).content.firstElementChild;
+    card.replaceWith(photo.card);
+    shown.push(photo);
+    return "tagged";
+  }
   if (path) {
     card.remove();
     report(path, reason);
     return "skipped";
   }
-  card.className = "card failed";
-  card.querySelector("p").textContent = reason;
+  const failed = Object.assign(waitingCard(file), { className: "card failed" });
+  failed.querySelector("p").textContent = reason;
+  card.replaceWith(failed);
   return "failed";
 }
 
-// Only the server knows what it can read, so no file is judged by its name or type. Gives the reason if it fails.
-async function send(file, card) {
-  if (file.size > maxMegabytes * 2 ** 20) return `The file is larger than the limit of ${maxMegabytes} MB.`;
-  if (!(await file.slice(0, 1).arrayBuffer().catch(() => null))) return UNREADABLE;
+// Only the server knows what it can read, so no file is judged by its name or type. Gives a card, or a reason.
+async function send(file) {
+  if (file.size > maxMegabytes * 2 ** 20) return { reason: `The file is larger than the limit of ${maxMegabytes} MB.` };
+  if (!(await file.slice(0, 1).arrayBuffer().catch(() => null))) return { reason: UNREADABLE };
   try {
     const body = new FormData();
     body.append("file", file);
-    const response = await sendWithRetries(body);
-    if (!response.ok && response.status !== 422) return (await response.json()).message;
+    if (tags) body.append("tags", tags);
+    const response = await sendWithRetries(`${form.action}?cards`, body);
+    if (!response.ok && response.status !== 422) return { reason: (await response.json()).message };
     const html = await response.text();
-    if (!response.ok) return new DOMParser().parseFromString(html, "text/html").querySelector(".frame p").textContent;
-    card.outerHTML = html;
-    return "";
+    if (response.ok) return { html };
+    return { reason: new DOMParser().parseFromString(html, "text/html").querySelector(".frame p").textContent };
   } catch {
-    return "The server did not answer. Check that it is running, and add this photo again.";
+    return { reason: "The server did not answer. Check that it is running, and add this photo again." };
   }
 }
 
 // A busy server, or a rate limit, says how long to wait.
-async function sendWithRetries(body) {
+async function sendWithRetries(url, body) {
   for (let tries = 1; ; tries++) {
-    const response = await fetch(`${form.action}?cards`, { method: "POST", body });
+    const response = await fetch(url, { method: "POST", body });
     const seconds = Number(response.headers.get("Retry-After"));
     if (!seconds || tries === MAX_TRIES) return response;
     status.textContent = `The server asks to wait ${seconds} s. The rest will follow…`;
@@ -129,7 +186,13 @@ function itemsOf(entry) {
 
 const pathOf = (entry) => entry.fullPath.slice(1);
 
+form.noValidate = true; // Enter in the field for tags needs no chosen file
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  applyTags();
+});
 form.addEventListener("change", ({ target }) => {
+  if (!target.files) return;
   add([...target.files].map((file) => ({ file })));
   target.value = "";
 });

@@ -75,7 +75,7 @@ def test_a_commands_own_part_of_the_manual_has_all_its_options(name):
 def test_the_api_page_has_exactly_the_routes(library):
     app = create_app(library.settings, library.tagger, folder=library.photos)
     routes = {rule.rule.replace("int:", "") for rule in app.url_map.iter_rules()}
-    pages = {"/", "/scrape", "/library", "/teach", "/api/sample.jpg", "/static/<path:filename>"}
+    pages = {"/", "/scrape", "/library", "/teach", "/own-tags", "/api/sample.jpg", "/static/<path:filename>"}
     assert set(re.findall(r"`(?:[A-Z]+ )?(/[^` ?]*)`", PAGES[ROOT / "docs" / "api.md"])) == routes - pages
 
 

@@ -27,6 +27,13 @@ def test_checkpoint_1():
     assert tagger.head.descriptions == ("", "a pale colour")
 
 
+def test_checkpoint_2():
+    tagger = Tagger.load(STORED / "checkpoint-2.pth")
+    scores = {tag.name: tag.score for tag in tagger.tag(STORED / "photos" / "chelsea.png")}
+    assert scores == pytest.approx({"Crème": 0.548, "Warm": 0.548}, abs=0.002)
+    assert tagger.head.taxonomy.aliases == {"Crème": ("cream",)}
+
+
 def assert_library_is_whole():
     photos = [json.loads(line) for line in run("search", "--json").stdout.splitlines()]
     assert len(photos) == len(LIBRARY)

@@ -16,7 +16,6 @@ from tagwell.media.duplicates import make_sketch
 from tagwell.model import Tagger
 from tagwell.model.backbones.registry import BACKBONES, DEFAULT_BACKBONE
 from tagwell.model.features import Features
-from tagwell.model.preprocess import to_pixels
 from tagwell.train.data.check import PhotoSignature
 from tagwell.train.data.dataset import Dataset
 
@@ -25,12 +24,12 @@ def decode_signatures(
     photos: Sequence[Path], settings: Settings, track: Progress = no_progress
 ) -> list[PhotoSignature | PhotoError]:
     """Decodes the photos, and needs no model."""
-    decoder, preprocessing = Decoder(settings), BACKBONES[DEFAULT_BACKBONE].preprocessing
+    decoder, size = Decoder(settings), BACKBONES[DEFAULT_BACKBONE].preprocessing.size
 
     def signature(photo: Path) -> PhotoSignature | PhotoError:
-        if isinstance(picture := decoder.try_decode(photo, preprocessing.size), PhotoError):
+        if isinstance(picture := decoder.try_decode(photo, size), PhotoError):
             return picture
-        return PhotoSignature(content_hash(photo), make_sketch(to_pixels(picture, preprocessing)))
+        return PhotoSignature(content_hash(photo), make_sketch(picture))
 
     with ThreadPoolExecutor(settings.threads) as pool:
         return list(track(pool.map(signature, photos), len(photos), "Checking photos"))

@@ -13,7 +13,7 @@ from tagwell.model.backbones.network import Backbone
 from tagwell.model.backbones.registry import DEFAULT_BACKBONE, SMALL_CNN, zero_shot_spec
 from tagwell.model.checkpoint import Checkpoint
 from tagwell.model.zeroshot.new_model import new_head
-from tagwell.model.zeroshot.tag_file import TagSpec
+from tagwell.model.zeroshot.tag_spec import TagSpec
 from tagwell.train.data.check import check
 from tagwell.train.data.dataset import Dataset, abridged, problem_lines
 from tagwell.train.data.read import select_tags
@@ -37,7 +37,7 @@ def train(
     only: Sequence[str] = (),
     single_label: bool | None = None,
     backbone: str | None = None,
-    keep_aspect: bool = False,
+    keep_aspect: bool | None = None,
     tuning: TrainingConfig | None = None,
     seed: int = 0,
     output: Path | None = None,
@@ -49,7 +49,7 @@ def train(
 
     def initial_model(name: str) -> tuple[Checkpoint, FeatureCache]:
         pretrained = Backbone.pretrained(name, keep_aspect)
-        start = Checkpoint(pretrained, new_head(tags, pretrained, settings.cache), {})
+        start = Checkpoint(pretrained, new_head(tags, pretrained), {})
         return start, context.feature_cache(start)
 
     if backbone == SMALL_CNN:

@@ -29,7 +29,7 @@ class LibraryService:
 
     def share_model(self) -> None:
         """The upload page and /predict tag as the library does, with all that it has been taught."""
-        if request.blueprint not in ("upload", "scrape", "api") or request.endpoint == "api.healthz":
+        if request.blueprint not in ("upload", "scrape", "api", "own_tags") or request.endpoint == "api.healthz":
             return
         with self._sharing, self.library.reading() as database:
             if (version := revision(database, "model")) != self._shared_version:

@@ -1,12 +1,11 @@
 """The library's file: opening it, transactions, and the locks for work that takes longer than one."""
 
 import sqlite3
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from filelock import FileLock, Timeout
 
@@ -16,9 +15,6 @@ from tagwell.core.settings import Settings
 from tagwell.library.db import backup, identity, owner_data, tags
 from tagwell.library.db.migrations import migrate
 from tagwell.library.db.notes import Part, mark_changed
-
-if TYPE_CHECKING:
-    from tagwell.model.zeroshot.onnx_text_encoder import OnnxTextEncoder
 
 Work = Literal["indexing", "learning", "adding"]
 BUSY_SECONDS = 60
@@ -38,8 +34,6 @@ class Library:
         self.path = _path(settings)
         self.folder, self.backup_path = self.path.parent, self.path.with_name(backup.NAME)
         self._idle: list[_Connection] = []
-        self._text_encoders: dict[str, OnnxTextEncoder] = {}
-        self._loading_text_encoder = threading.Lock()
         if not create and not self.path.exists() and not self.backup_path.exists():
             raise TagwellError(f"There is no library in {settings.home} yet. Make one with: tagwell index FOLDER")
         private_folder(self.folder)
@@ -104,14 +98,6 @@ class Library:
                 return False
         except Timeout:
             return True
-
-    def text_encoder(self, backbone: str) -> "OnnxTextEncoder":
-        from tagwell.model.zeroshot.onnx_text_encoder import OnnxTextEncoder
-
-        with self._loading_text_encoder:
-            if backbone not in self._text_encoders:
-                self._text_encoders = {backbone: OnnxTextEncoder(backbone, self.settings)}
-            return self._text_encoders[backbone]
 
     @contextmanager
     def _transaction(self, kind: str) -> Iterator[_Connection]:

@@ -13,6 +13,7 @@ from tagwell.library.db.notes import note
 from tagwell.library.index.indexer import index
 from tagwell.library.taggers import load_tagger
 from tagwell.model.backbones.registry import zero_shot_spec
+from tagwell.model.zeroshot.onnx_text_encoder import prepare_text_encoder
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,6 @@ def _index(settings: Settings) -> None:
         tagger, checkpoint = load_tagger(library)
         index(library, tagger, checkpoint=checkpoint)
     if zero_shot_spec(tagger.backbone):  # so that the first search by words does not wait for it
-        from tagwell.model.zeroshot.onnx_text_encoder import prepare_text_encoder
-
         prepare_text_encoder(tagger.backbone, settings)
 
 

@@ -93,7 +93,7 @@ def completions(query: str, tag_index: TagIndex, counts: dict[int, int]) -> list
     found: dict[int, str] = {}
     if len(query) > MAX_LENGTH or len(re.findall(f"[{QUOTES}]", query)) % 2:
         return []
-    by_use = sorted(tag_index.folded_keys, key=lambda item: -counts.get(item[1], 0))
+    by_use = sorted([*tag_index.folded_keys, *tag_index.aliases.items()], key=lambda item: -counts.get(item[1], 0))
     for word in list(re.finditer(r"(?<![^\s(,-])[^\s(),-]", query))[-4:]:
         if begun := fold(query[word.start() :]):
             for key, tag in by_use:
@@ -136,7 +136,7 @@ def _term(node: Tree[Token] | Token, query: str, tag_index: TagIndex, negations:
         raise QueryError("There is nothing between the quotes." if field == "TEXT" else f"Nothing follows {field}:")
     match field.lower():
         case "text":
-            return HasTag(tag) if " " in value and (tag := tag_index.find(value)) else LikeText(value)
+            return HasTag(tag) if " " in value and (tag := tag_index.find(value, by_alias=False)) else LikeText(value)
         case "folder":
             return InFolder(value)
         case "like":

@@ -58,7 +58,8 @@ def describe(snapshot: Snapshot, numbers: Sequence[int] | np.ndarray, folders: C
         photos.setdefault(number, Photo(key, [], _iso(snapshot.photos.taken[number]), [], [])).files.append(file)
 
     entries = snapshot.tags.of_photos(snapshot.photos.mask(np.array(list(photos), int)))
-    for tag, number, score, source in entries[np.argsort(-entries["score"], kind="stable")].tolist():
+    breadth = np.array([snapshot.tags.breadth.get(tag, 0) for tag in entries["tag"].tolist()])  # a kind wins a tie
+    for tag, number, score, source in entries[np.lexsort((breadth, -entries["score"]))].tolist():
         if score == NO:
             photos[number].rejected.append(snapshot.tags.names[tag])
         else:

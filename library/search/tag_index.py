@@ -1,5 +1,9 @@
-"""Which photo has which tag, and from which source: an answer outranks a keyword, and a keyword the model."""
+"""Which photo has which tag, and from which source: an answer outranks a keyword, and a keyword the model.
 
+A broad tag is also given wherever one of its kinds is, unless the owner has said otherwise.
+"""
+
+import operator
 import sqlite3
 from collections import Counter, defaultdict
 from dataclasses import dataclass
@@ -12,6 +16,7 @@ from tagwell.library.db.answers import answers_for
 from tagwell.library.db.models import Model
 from tagwell.library.db.scores import tagged_with
 from tagwell.library.db.tags import all_tags, read_names
+from tagwell.library.db.taxonomy import read_taxonomy
 from tagwell.library.search.photo_index import PhotoIndex
 
 SOURCES = ("model", "keyword", "answer")
@@ -28,6 +33,7 @@ class EntryCache:
         self.keywords = sorted(photos.keywords, key=lambda word: -len(photos.keywords[word]))  # the most used first
         self._is_present = np.append(photos.present, False)  # the last stands for photos that have come since
         self._entries: dict[int, tuple[object, np.ndarray]] = {}
+        self._with_kinds: dict[int, tuple[object, list[np.ndarray], np.ndarray]] = {}
 
     def entries(
         self, database: sqlite3.Connection, model: Model | None, tag: int, revision: int, keywords: list[str]
@@ -51,6 +57,24 @@ class EntryCache:
         self._entries[tag] = (revision, keywords), entries
         return entries
 
+    def with_kinds(self, tag: int, sources: dict[int, int], entries: dict[int, np.ndarray]) -> np.ndarray:
+        """A broad tag's entries with those of its kinds. `sources` has the weakest source that counts for each kind."""
+        inputs = [entries[one] for one in (tag, *sources)]
+        if (cached := self._with_kinds.get(tag)) and cached[0] == sources and all(map(operator.is_, cached[1], inputs)):
+            return cached[2]
+        own, scores = entries[tag], np.zeros(self.photos.size)
+        for one, source in [(tag, MODEL), *sources.items()]:
+            part = entries[one][entries[one]["source"] >= source]
+            scores[part["photo"]] = np.maximum(scores[part["photo"]], part["score"])
+        said = own[own["source"] != MODEL]
+        scores[said["photo"]] = 1
+        # What follows from a kind is tagwell's inference, and never the owner's own word.
+        merged = np.zeros(np.count_nonzero(scores), ENTRY)
+        merged["tag"], merged["photo"], merged["score"] = tag, np.flatnonzero(scores), scores[scores > 0]
+        merged[np.searchsorted(merged["photo"], said["photo"])] = said
+        self._with_kinds[tag] = sources, inputs, merged
+        return merged
+
 
 @dataclass(frozen=True, eq=False)
 class TagIndex:
@@ -58,12 +82,16 @@ class TagIndex:
 
     names: dict[int, str]  # of the tags that are shown
     keys: dict[str, int]  # by `tag_key`, with their former names
+    aliases: dict[str, int]  # the other names that the model has for them, folded
+    breadth: dict[int, int]  # how many kinds each broad tag has
     given: np.ndarray  # `ENTRY`s, tag after tag
     human_labels: np.ndarray  # the answers and keywords, also those that say no, and those for hidden tags
 
     @classmethod
     def read(cls, database: sqlite3.Connection, model: Model | None, cache: EntryCache) -> "TagIndex":
-        stored, known = {tag.id: tag for tag in all_tags(database).values() if tag.is_listed}, read_names(database)
+        every, known = all_tags(database), read_names(database)
+        stored = {tag.id: tag for tag in every.values() if tag.is_listed}
+        taxonomy = read_taxonomy(database, every, known)
         keys = {key: tag for key, tag in known.tags.items() if tag in stored}
         keys |= {tag_key(tag.name): tag.id for tag in stored.values()}
         names = {tag.id: tag.name for tag in stored.values() if tag.state == "shown"}
@@ -73,12 +101,17 @@ class TagIndex:
             keywords[tag].append(word)
             if tag < 0:
                 names.setdefault(tag, word)
-        parts = [np.empty(0, ENTRY)]
+        parts = {}
         for tag in sorted({*stored, *keywords}):
-            parts.append(cache.entries(database, model, tag, stored[tag].revision if tag > 0 else 0, keywords[tag]))
-            if tag > 0 and not stored[tag].is_active and not len(parts[-1]):
+            parts[tag] = cache.entries(database, model, tag, stored[tag].revision if tag > 0 else 0, keywords[tag])
+            if tag > 0 and not stored[tag].is_active and not len(parts[tag]):
                 names.pop(tag, None)  # an earlier model's tag shows only while a photo still has it
-        entries = np.frombuffer(b"".join(part.data for part in parts), ENTRY)
+        kinds = defaultdict[int, dict[int, int]](dict)
+        for kind, broader in taxonomy.broader.items():
+            for tag in broader:
+                kinds[tag][kind] = ANSWER if tag in taxonomy.subjects else MODEL if kind in names else KEYWORD
+        parts |= {tag: cache.with_kinds(tag, sources, parts) for tag, sources in kinds.items()}
+        entries = np.frombuffer(b"".join(part.data for part in parts.values()), ENTRY)
         is_personal = entries["source"] != MODEL
         is_given = (entries["score"] != NO) & np.isin(entries["tag"], np.array(list(names), int), kind="table")
         if model and model.single_label:  # a photo has one class, so a person's choice is a no to the model's
@@ -86,11 +119,16 @@ class TagIndex:
             chosen = entries[is_personal & (entries["score"] != NO) & np.isin(entries["tag"], classes)]
             is_given &= is_personal | ~cache.photos.mask(chosen["photo"])[entries["photo"]]
         keys = {key: tag for key, tag in keys.items() if tag in names}
-        return cls(names, keys, entries.compress(is_given), entries.compress(is_personal))
+        aliases = {fold(name): tag for tag in taxonomy.aliases.keys() & names for name in taxonomy.aliases[tag]}
+        breadth = {tag: len(sources) for tag, sources in kinds.items()}
+        return cls(names, keys, aliases, breadth, entries.compress(is_given), entries.compress(is_personal))
 
-    def find(self, name: str) -> int | None:
-        """For a query: where no tag has that name, also without its accents, and by its singular or plural."""
-        return self.keys.get(tag_key(name)) or next(filter(None, map(self._by_folded.get, forms(fold(name)))), None)
+    def find(self, name: str, *, by_alias: bool = True) -> int | None:
+        """For a query: where no tag has that name, also without its accents, by its singular or plural, or by alias."""
+        loosely = (
+            known.get(form) for known in (self._by_folded, self.aliases)[: 1 + by_alias] for form in forms(fold(name))
+        )
+        return self.keys.get(tag_key(name)) or next(filter(None, loosely), None)
 
     def photos_with(self, tag: int) -> np.ndarray:
         return self.given[self._spans.get(tag, slice(0))]
@@ -112,7 +150,7 @@ class TagIndex:
 
     @cached_property
     def names_by_key(self) -> dict[str, str]:
-        return {key: self.names[tag] for key, tag in self._by_folded.items()}
+        return {key: self.names[tag] for key, tag in (self.aliases | self._by_folded).items()}
 
     @cached_property
     def folded_keys(self) -> list[tuple[str, int]]:

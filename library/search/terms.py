@@ -14,6 +14,7 @@ from tagwell.library.search.photo_index import PhotoIndex, fold_path
 from tagwell.library.search.snapshot import Snapshot, standardised
 from tagwell.library.search.tag_index import MODEL
 from tagwell.model.backbones.registry import zero_shot_spec
+from tagwell.model.zeroshot.onnx_text_encoder import text_encoder
 
 Match = tuple[np.ndarray, np.ndarray | float]  # a mask and scores, by the photos' numbers
 
@@ -80,7 +81,7 @@ class LikeText(Ranking):
                 f"Searching by words needs a backbone with a text encoder, and this library's {backbone} has none. "
                 "Search by tags, or index it with --built-in."
             )
-        return snapshot.library.text_encoder(backbone).embed_search(self.text)
+        return text_encoder(backbone, snapshot.library.settings).embed_search(self.text)
 
 
 @dataclass(frozen=True)

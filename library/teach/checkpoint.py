@@ -1,6 +1,7 @@
 """The library's model, with what it has learned, as an ordinary checkpoint. A child process writes it."""
 
 import sqlite3
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,8 @@ from tagwell.library.db.answers import count_answers
 from tagwell.library.db.backup import library_id
 from tagwell.library.db.connection import Library
 from tagwell.library.db.models import Heads, active_model, read_heads
-from tagwell.library.db.tags import all_tags
+from tagwell.library.db.tags import all_tags, read_names
+from tagwell.library.db.taxonomy import read_taxonomy
 from tagwell.library.taggers import active_settings
 from tagwell.model.runtime.loader import prepare_checkpoint
 
@@ -26,8 +28,11 @@ def write_checkpoint(library: Library, path: Path) -> None:
 
 def taught_head(database: sqlite3.Connection) -> Heads:
     """Without the hidden tags, except where they are classes, which the others' scores depend on."""
-    shown = [tag.id for tag in all_tags(database).values() if tag.state == "shown"]
-    return read_heads(database, active_model(database), shown)
+    known = all_tags(database)
+    heads = read_heads(database, active_model(database), [tag.id for tag in known.values() if tag.state == "shown"])
+    names = dict(zip(heads.tags, heads.head.names, strict=True))
+    taxonomy = read_taxonomy(database, known, read_names(database)).rekeyed(names)
+    return replace(heads, head=replace(heads.head, taxonomy=taxonomy))
 
 
 def provenance(database: sqlite3.Connection, heads: Heads) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Where each tag's head starts: from a model's own row, or else zero-shot from the owner's words."""
 
 import sqlite3
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,38 +9,47 @@ from tagwell.core.tag_names import clean, tag_key
 from tagwell.library.db import backup, models, tags
 from tagwell.library.db.answers import tags_with_a_yes
 from tagwell.library.db.connection import Library
-from tagwell.library.db.models import THRESHOLD, WEIGHTS, Model
+from tagwell.library.db.models import BIAS, PRIOR_WEIGHT, THRESHOLD, WEIGHTS, Model
 from tagwell.library.db.tags import StoredTag
 from tagwell.model import Tagger
 from tagwell.model.backbones.registry import zero_shot_spec
-from tagwell.model.zeroshot.prior import gain
-from tagwell.model.zeroshot.prompts import to_phrase
+from tagwell.model.taxonomy import Taxonomy
+from tagwell.model.zeroshot.onnx_text_encoder import text_encoder
+from tagwell.model.zeroshot.tag_spec import TagSpec
+from tagwell.model.zeroshot.zero_shot_head import zero_shot_head
 
 UNTRAINED_BIAS = -6.0  # of a tag that has neither words nor examples
 
 Start = tuple[str, np.ndarray]  # a description, and a row of the head
 
 
+class Adoption(NamedTuple):
+    """What a library takes from a new model, by the library's tags."""
+
+    starts: dict[int, Start]
+    spellings: dict[int, str]  # the names, as the model spells them
+    taxonomy: Taxonomy[int]
+
+
 def zero_shot_row(library: Library, model: Model, words: str, idle: bool = False) -> np.ndarray:
     """An `idle` tag finds no photo until it has examples."""
-    if not (spec := zero_shot_spec(model.backbone)):
+    if not (spec := zero_shot_spec(model.backbone)) or not model.vocabulary:
         return np.array([0, UNTRAINED_BIAS, 0.5, 1, *np.zeros(model.row_length - WEIGHTS)], np.float32)
-    (embedding,) = library.text_encoder(model.backbone).embed([phrase := to_phrase(words)])
-    numbers = [not idle, UNTRAINED_BIAS * idle, spec.threshold, gain(phrase)]
-    return np.array([*numbers, *np.zeros(model.width), *embedding], np.float32)
+    embed = text_encoder(model.backbone, library.settings).embed
+    (row,) = models.rows_of(zero_shot_head([TagSpec(words)], model.width, spec.threshold, model.vocabulary, embed))
+    if idle:
+        row[[PRIOR_WEIGHT, BIAS]] = 0, UNTRAINED_BIAS
+    return row
 
 
-def starts_under(library: Library, model: Model, tagger: Tagger) -> tuple[dict[int, Start], dict[int, str]]:
-    """For the model's tags, which are added where the library lacks them, and for the owner's.
-
-    Also the tags whose names the model spells otherwise.
-    """
+def starts_under(library: Library, model: Model, tagger: Tagger) -> Adoption:
+    """For the model's tags, which are added where the library lacks them, and for the owner's."""
     head, starts, spellings = tagger.head, dict[int, Start](), {}
     with library.writing() as database:
         origin = tagger.training.get("library", {})  # see `checkpoint.provenance`
         origin = origin if origin.get("id") == backup.library_id(database) else {}
         matches = _matches(database, head.names, origin.get("tags"), every=head.single_label)
-        known, with_a_yes = tags.all_tags(database), tags_with_a_yes(database)
+        known, former, with_a_yes = tags.all_tags(database), tags.read_names(database), tags_with_a_yes(database)
         old_starts, old_thresholds = _of_active_model(database, model)
     for index, (tag, row) in enumerate(zip(map(known.get, matches), models.rows_of(head), strict=True)):
         description = head.descriptions[index]
@@ -60,7 +70,9 @@ def starts_under(library: Library, model: Model, tagger: Tagger) -> tuple[dict[i
                 description, idle = tag.own_description or "", not tag.own and tag.id not in with_a_yes
                 row = zero_shot_row(library, model, description or tag.first_name, idle)
             starts[tag.id] = description, row
-    return starts, spellings
+    matched = {name: tag for name, tag in zip(head.names, matches, strict=True) if tag}
+    by_former_name = {name: found for name in head.names if (found := former.find(name))}
+    return Adoption(starts, spellings, head.taxonomy.rekeyed(by_former_name | matched))
 
 
 def _matches(database: sqlite3.Connection, names: tuple[str, ...], uids: list[str] | None, every: bool) -> list[int]:

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from tagwell.core.errors import TagwellError
@@ -18,12 +19,15 @@ def download(spec: BackboneSpec, filename: str) -> Path:
     for revision in (spec.revision, "main"):
         if isinstance(cached := try_to_load_from_cache(spec.repository, filename, revision=revision), str):
             return Path(cached)
+    from tagwell.model.backbones.download_progress import DownloadProgress
+
     log.info("Downloading %s from huggingface.co/%s", filename, spec.repository)
+    fetch = partial(hf_hub_download, spec.repository, filename, tqdm_class=DownloadProgress)
     with downloading(f"{filename} from huggingface.co/{spec.repository}"):
         try:
-            return Path(hf_hub_download(spec.repository, filename, revision=spec.revision))
+            return Path(fetch(revision=spec.revision))
         except errors.HfHubHTTPError:  # a mirror may serve the main branch alone
-            return Path(hf_hub_download(spec.repository, filename))
+            return Path(fetch())
 
 
 @contextmanager

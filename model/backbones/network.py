@@ -12,6 +12,7 @@ from torch.nn.functional import interpolate, normalize
 
 from tagwell.media import decode
 from tagwell.model.backbones.registry import Preprocessing, backbone_spec
+from tagwell.model.backbones.token_merging import MergingBlocks
 from tagwell.model.backbones.trunks import compact_weights, pretrained_trunk, trunk_from_weights
 from tagwell.model.features import GRID
 
@@ -21,16 +22,21 @@ class Backbone:
     name: str
     preprocessing: Preprocessing
     weights: dict[str, Tensor]  # under timm's names, from `compact_weights`
+    token_merging: tuple[int, ...] = ()  # see `BackboneSpec`
 
     @classmethod
-    def pretrained(cls, name: str, keep_aspect: bool = False) -> "Backbone":
+    def pretrained(cls, name: str, keep_aspect: bool | None = None) -> "Backbone":
+        """With no `keep_aspect`, photos are fitted as suits this backbone."""
         trunk, preprocessing = pretrained_trunk(name)
-        return cls(name, replace(preprocessing, keep_aspect=keep_aspect), compact_weights(trunk))
+        if keep_aspect is not None:
+            preprocessing = replace(preprocessing, keep_aspect=keep_aspect)
+        return cls(name, preprocessing, compact_weights(trunk), backbone_spec(name).token_merging)
 
     @cached_property
     def space(self) -> str:
         """The feature space: a hash of all that decides a photo's features. Two spaces are never mixed."""
-        digest = hashlib.sha256(json.dumps([self.name, asdict(self.preprocessing), decode.VERSION]).encode())
+        facts = [self.name, asdict(self.preprocessing), decode.VERSION, *self.token_merging]
+        digest = hashlib.sha256(json.dumps(facts).encode())
         for key in sorted(self.weights):
             digest.update(self.weights[key].numpy().tobytes())
         return digest.hexdigest()[:20]
@@ -51,6 +57,8 @@ class Network(nn.Module):
     def __init__(self, backbone: Backbone) -> None:
         super().__init__()
         self.trunk = trunk_from_weights(backbone.name, backbone.weights)
+        if backbone.token_merging:
+            self.trunk.blocks = MergingBlocks(self.trunk.blocks, backbone.token_merging)
         # From the last feature map, a pool gives the photo's embedding, the map's mean, and each cell's embedding.
         self.pool = spec.load_module().Pool(self.trunk) if (spec := backbone_spec(backbone.name)).zero_shot else None
         self.register_buffer("mean", 255 * torch.tensor(backbone.preprocessing.mean).view(3, 1, 1))

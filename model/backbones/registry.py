@@ -31,6 +31,8 @@ class ZeroShotSpec:
     prompts: tuple[str, ...]
     calibration: tuple[float, float, float]  # a logistic fit: the weights of the global and regional scores, and a bias
     threshold: float  # the probability that gave the best F1 in that fit
+    specificity: tuple[float, float] = (0, 0)  # a further term of that fit: see `Prior.specificity`
+    top_cells: int = 5
     pads_to_context: bool = False
     strips_punctuation: bool = False
 
@@ -46,6 +48,7 @@ class BackboneSpec:
     # A module of this package, with `convert_weights(weights, trunk)` if there is a repository, `Pool(trunk)` if there
     # is a text encoder, and `create_trunk(weights)` if there is no architecture.
     module: str | None = None
+    token_merging: tuple[int, ...] = ()  # for each block of a transformer, how many tokens fewer it leaves
     int8_recipe: Literal["int8_resnet", "int8_transformer"] | None = None  # a module of model/compile/
     zero_shot: ZeroShotSpec | None = None
 
@@ -62,7 +65,9 @@ BACKBONES = {
         repository="timm/resnet50_clip.openai",
         revision="ec3d92cf63a5f9d591f0d611b736895966c73076",
         weights_file="open_clip_model.safetensors",
-        preprocessing=Preprocessing(224, (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711)),
+        preprocessing=Preprocessing(
+            224, (0.48145466, 0.4578275, 0.40821073), (0.26862954, 0.26130258, 0.27577711), keep_aspect=True
+        ),
         module="clip_resnet50",
         int8_recipe="int8_resnet",
         zero_shot=ZeroShotSpec(
@@ -84,13 +89,16 @@ BACKBONES = {
         weights_file="open_clip_model.safetensors",
         preprocessing=Preprocessing(224, (0.5, 0.5, 0.5), (0.5, 0.5, 0.5)),
         module="siglip2",
+        token_merging=(0, 0, 0, 0, 0, 0, 64, 0, 44, 0, 32, 0),  # merging from the fifth block costs 0.6 mAP
         int8_recipe="int8_transformer",
         zero_shot=ZeroShotSpec(
             open_clip_config="ViT-B-16-SigLIP2",
             context_length=64,
             prompts=("{}",),  # the bare word suits every language, and did best
-            calibration=(0.56, 1.19, 0.15),
+            calibration=(0.8, 1.05, -8.1),
             threshold=0.34,
+            specificity=(19, 0.47),
+            top_cells=3,
             pads_to_context=True,
             strips_punctuation=True,
         ),

@@ -28,7 +28,8 @@ def _compile(settings: Settings, key: str | None = None) -> None:
     path, _ = locate_checkpoint(settings)
     if settings.model is None:
         tags = read_tag_file(builtin.TAG_FILE)
-        create_once(path, lambda draft: new_checkpoint(tags, settings.cache, threshold=builtin.THRESHOLD).save(draft))
+        make = partial(new_checkpoint, tags, backbone=builtin.BACKBONE, threshold=builtin.THRESHOLD)
+        create_once(path, lambda draft: make().save(draft))
     elif not path.exists():
         download_checkpoint(settings.model, settings)
     if key is None:

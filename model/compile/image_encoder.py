@@ -36,12 +36,13 @@ def compile_encoder(backbone: Backbone, path: Path, settings: Settings) -> None:
         expected = network(torch.from_numpy(held_out))
         recipe.prepare(network, torch.from_numpy(calibration))
         _export(network, backbone, rounded := path.with_name("rounded.onnx"), "int8")
+        del network  # quantising takes several copies of the weights itself
         logging.disable(logging.WARNING)  # the quantiser advises a preprocessing step that changes nothing here
         try:
-            recipe.quantize(rounded, path, calibration)
+            recipe.quantize(backbone, rounded, path, calibration)
         finally:
             logging.disable(logging.NOTSET)
-        agreement = _agreement(OnnxEncoder(path, settings.threads), held_out, expected)
+        agreement = _agreement(OnnxEncoder(path, settings.threads), held_out, expected, bool(backbone.token_merging))
         if agreement >= MIN_AGREEMENT:
             log.info("int8 agrees with float (cosine %.3f)", agreement)
             return
@@ -55,11 +56,11 @@ def _export(network: Network, backbone: Backbone, path: Path, precision: str) ->
     write_onnx(network, backbone, path, metadata, output_names=["pooled", "cells"])
 
 
-def _agreement(encoder: OnnxEncoder, pixels: np.ndarray, expected: tuple[Tensor, Tensor]) -> float:
+def _agreement(encoder: OnnxEncoder, pixels: np.ndarray, expected: tuple[Tensor, Tensor], merges: bool) -> float:
     """The mean cosine with float, of the pooled features or of the cells', whichever is lower."""
     outputs = map(np.concatenate, zip(*(encoder.run(photo[None]) for photo in pixels), strict=True))
-    cosines = [
-        (l2_normalize(got) * l2_normalize(want.numpy())).sum(-1).mean()
-        for got, want in zip(outputs, expected, strict=True)
-    ]
+    pooled, cells = (np.stack([got, want.numpy()]) for got, want in zip(outputs, expected, strict=True))
+    if merges:  # rounding may merge other tokens, which changes single cells and does no harm
+        cells = cells.mean(axis=2)
+    cosines = [l2_normalize(pair).prod(axis=0).sum(-1).mean() for pair in (pooled, cells)]
     return float(np.min(cosines))  # NaN if either is, which fails the comparison

@@ -8,7 +8,7 @@ import torch
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_dynamic, quantize_static
 from torch import Tensor, nn
 
-from tagwell.model.backbones.network import Network
+from tagwell.model.backbones.network import Backbone, Network
 from tagwell.model.compile.calibration import run_with_hook
 
 # Weights use 7 bits. With 8, the sums of products overflow on CPUs that have AVX2 but not VNNI.
@@ -69,7 +69,7 @@ class _CalibrationPhotos(CalibrationDataReader):
         return next(({"pixels": photo[None]} for photo in self._photos), None)
 
 
-def quantize(source: Path, target: Path, calibration: np.ndarray) -> None:
+def quantize(backbone: Backbone, source: Path, target: Path, calibration: np.ndarray) -> None:
     nodes = list(onnx.load(source).graph.node)
     first = next(index for index, node in enumerate(nodes) if node.op_type == "Conv" and not _stays_float(node.name))
     last = max(index for index, node in enumerate(nodes) if node.op_type == "Relu")

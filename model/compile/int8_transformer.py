@@ -10,7 +10,7 @@ import onnx
 from onnxruntime.quantization import quantize_dynamic
 from torch import Tensor, nn
 
-from tagwell.model.backbones.network import Network
+from tagwell.model.backbones.network import Backbone, Network
 from tagwell.model.compile.calibration import run_with_hook
 
 
@@ -47,8 +47,10 @@ class _PerTokenScaled(nn.Module):
         return (tokens / size) @ self.linear.weight.T * size + self.linear.bias
 
 
-def quantize(source: Path, target: Path, calibration: np.ndarray) -> None:
-    products = [
-        node.name for node in onnx.load(source).graph.node if node.op_type == "MatMul" and "blocks" in node.name
-    ]
+def quantize(backbone: Backbone, source: Path, target: Path, calibration: np.ndarray) -> None:
+    parts = ["blocks"]
+    if backbone.token_merging:  # a checkpoint of format 1 has none, and must keep its scores
+        parts += ["/pool/proj/", "/pool/mlp/"]
+    products = [node.name for node in onnx.load(source).graph.node if node.op_type == "MatMul"]
+    products = [name for name in products if any(part in name for part in parts)]
     quantize_dynamic(source, target, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_quantize=products)

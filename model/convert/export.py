@@ -22,11 +22,19 @@ class _Scores(nn.Module):
         super().__init__()
         self.model, self.single_label = TorchModel(checkpoint), checkpoint.head.single_label
         self.eval()
+        self.thresholds = torch.tensor(checkpoint.head.thresholds)
+        self.kinds, self.broad = torch.tensor(checkpoint.head.implications)
 
     def forward(self, pixels: Tensor) -> Tensor:
         logits, colours = self.model(pixels), pixels.flatten(1, 2).float()
         not_blank = (colours.amax(1) - colours.amin(1)).amax(1, keepdim=True) >= BLANK_RANGE
-        return (logits.softmax(1) if self.single_label else logits.sigmoid()) * not_blank
+        scores = logits.softmax(1) if self.single_label else logits.sigmoid()
+        if len(self.kinds):  # as in `Head.scores`
+            of_kinds = scores[:, self.kinds]
+            lifted = of_kinds.maximum(self.thresholds[self.broad]) * (of_kinds >= self.thresholds[self.kinds])
+            is_of = self.broad == torch.arange(len(self.thresholds)).unsqueeze(1)  # (tags, pairs)
+            scores = scores.maximum((lifted.unsqueeze(1) * is_of).amax(2))
+        return scores * not_blank
 
 
 def export_onnx(checkpoint: Checkpoint, path: Path) -> None:

@@ -6,7 +6,7 @@ The head is a NumPy file, which names the feature space of its ONNX encoder. Che
 import json
 import zipfile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,13 @@ from tagwell.model.runtime.encoder import LoadedModel
 from tagwell.model.runtime.onnx_encoder import OnnxEncoder
 
 # Raise it when compiling changes, so that caches are made again.
-VERSION = 3
+VERSION = 4
+
+
+class TextEncoderFiles(NamedTuple):
+    tokenizer: Path
+    token_table: Path  # float16 (tokens, width)
+    network: Path  # from rows of that table to the embedding
 
 
 def _folder(cache: Path) -> Path:
@@ -28,8 +34,8 @@ def encoder_path(settings: Settings, space: str) -> Path:
     return _folder(settings.cache) / f"encoder-{space}-{settings.precision}.onnx"
 
 
-def text_encoder_path(cache: Path, backbone: str) -> Path:
-    return _folder(cache) / f"text-{backbone}.onnx"
+def text_encoder_files(cache: Path, backbone: str) -> TextEncoderFiles:
+    return TextEncoderFiles(*(_folder(cache) / f"text-{backbone}.{suffix}" for suffix in ("json", "npy", "onnx")))
 
 
 def head_path(cache: Path, key: str) -> Path:

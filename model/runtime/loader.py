@@ -1,9 +1,8 @@
 """Loading a model: finding its checkpoint, choosing the runtime, and compiling it at first use."""
 
-import importlib.util
 from pathlib import Path
 
-from tagwell.core.child_process import run_child
+from tagwell.core.child_process import has_pytorch, run_child
 from tagwell.core.errors import TagwellError
 from tagwell.core.files import content_hash
 from tagwell.core.resources import uses_gpu
@@ -58,7 +57,7 @@ def locate_checkpoint(settings: Settings) -> tuple[Path, str]:
 
 
 def _run_compiler(settings: Settings, *key: str) -> None:
-    if not importlib.util.find_spec("torch"):
+    if not has_pytorch():
         raise TagwellError(
             "This is not the model that was compiled when the app was built, and compiling needs PyTorch, which is "
             "not installed here. Build again, with TAGWELL_MODEL as it is now."

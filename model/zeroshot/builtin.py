@@ -3,15 +3,16 @@
 from pathlib import Path
 
 from tagwell.core.files import cache_key
-from tagwell.model.backbones.registry import DEFAULT_BACKBONE, zero_shot_spec
+from tagwell.model.backbones.registry import BACKBONES
 from tagwell.model.zeroshot.vocabulary import FILE as VOCABULARY_FILE
 
+BACKBONE = "siglip2"
 TAG_FILE = Path(__file__).with_name("everyday.txt")
 # Higher than for a user's own few tags: each of so many is rare, and a wrong tag costs more than a missed one.
-THRESHOLD = 0.4
+THRESHOLD = 0.7
 
 
 def checkpoint_path(cache: Path) -> Path:
     """Named by a hash of its inputs, so that a changed tag file makes a new one."""
     texts = (file.read_text("utf-8") for file in (TAG_FILE, VOCABULARY_FILE))
-    return cache / "everyday" / f"everyday-{cache_key(*texts, zero_shot_spec(DEFAULT_BACKBONE), THRESHOLD)}.pth"
+    return cache / "everyday" / f"everyday-{cache_key(*texts, BACKBONES[BACKBONE], THRESHOLD)}.pth"

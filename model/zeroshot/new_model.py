@@ -2,58 +2,51 @@
 
 import logging
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 
-from tagwell.core.files import cache_key, create_once
 from tagwell.model.backbones.network import Backbone
-from tagwell.model.backbones.registry import DEFAULT_BACKBONE, ZeroShotSpec, require_zero_shot, zero_shot_spec
+from tagwell.model.backbones.registry import DEFAULT_BACKBONE, require_zero_shot, zero_shot_spec
 from tagwell.model.checkpoint import Checkpoint
 from tagwell.model.head import Head
-from tagwell.model.zeroshot import prior
-from tagwell.model.zeroshot.prompts import to_phrase
-from tagwell.model.zeroshot.tag_file import TagSpec
+from tagwell.model.zeroshot.prior import Prior
+from tagwell.model.zeroshot.shipped import shipped_embeddings
+from tagwell.model.zeroshot.tag_spec import TagSpec
 from tagwell.model.zeroshot.vocabulary import read_vocabulary
+from tagwell.model.zeroshot.zero_shot_head import untrained_head, zero_shot_head
 
 log = logging.getLogger(__name__)
 
 
 def new_checkpoint(
     tags: Sequence[TagSpec],
-    cache: Path,
     *,
     backbone: str = DEFAULT_BACKBONE,
     threshold: float | None = None,
-    keep_aspect: bool = False,
+    keep_aspect: bool | None = None,
 ) -> Checkpoint:
     require_zero_shot(backbone, "A tagger from names alone")
     pretrained = Backbone.pretrained(backbone, keep_aspect)
-    return Checkpoint(pretrained, new_head(tags, pretrained, cache, threshold), {"method": "words"})
+    return Checkpoint(pretrained, new_head(tags, pretrained, threshold), {"method": "words"})
 
 
-def new_head(tags: Sequence[TagSpec], backbone: Backbone, cache: Path, threshold: float | None = None) -> Head:
+def new_head(tags: Sequence[TagSpec], backbone: Backbone, threshold: float | None = None) -> Head:
     """With a backbone that has no text encoder, it scores nothing until it is fitted."""
-    spec = zero_shot_spec(backbone.name)
-    return Head(
-        names=tuple(tag.name for tag in tags),
-        descriptions=tuple(tag.description for tag in tags),
-        prior=_prior(tags, backbone.name, spec, cache) if spec else None,
-        prior_weight=np.ones(len(tags), np.float32),
-        weights=np.zeros((len(tags), backbone.width), np.float32),
-        bias=np.array([tag.nudge for tag in tags], np.float32),
-        thresholds=np.full(len(tags), threshold or (spec.threshold if spec else 0.5), np.float32),
-    )
+    if not (spec := zero_shot_spec(backbone.name)):
+        return untrained_head(tags, backbone.width, threshold or 0.5)
+    known = shipped_embeddings(backbone.name)
 
+    def embed(phrases: Sequence[str]) -> np.ndarray:
+        if missing := [phrase for phrase in dict.fromkeys(phrases) if phrase not in known]:
+            from tagwell.model.zeroshot.torch_text_encoder import TorchTextEncoder  # slow to import
 
-def _prior(tags: Sequence[TagSpec], backbone: str, spec: ZeroShotSpec, cache: Path) -> prior.Prior:
-    from tagwell.model.zeroshot.torch_text_encoder import TorchTextEncoder  # slow to import
+            log.info("Embedding the names of %d tags", len(missing))
+            known.update(zip(missing, TorchTextEncoder(backbone.name).embed(missing), strict=True))
+        return np.stack([known[phrase] for phrase in phrases])
 
-    text = TorchTextEncoder(backbone)
-    log.info("Embedding the names of %d tags", len(tags))
     words, kinds = read_vocabulary()
-    key = cache_key(backbone, spec.prompts, words)
-    vocabulary = create_once(cache / "vocabulary" / f"{key}.npy", lambda draft: np.save(draft, text.embed(words)))
-    phrases = [to_phrase(tag.description or tag.name) for tag in tags]
-    gains = np.array([prior.gain(phrase) for phrase in phrases], np.float32)
-    return prior.Prior(text.embed(phrases), gains, np.load(vocabulary), kinds, np.array(spec.calibration, np.float32))
+    vocabulary = embed(words)
+    calibration, specificity = (np.array(numbers, np.float32) for numbers in (spec.calibration, spec.specificity))
+    no_tags = vocabulary[:0], np.empty(0, np.float32)
+    prior = Prior(*no_tags, vocabulary, kinds, calibration, specificity, np.array(spec.top_cells))
+    return zero_shot_head(tags, backbone.width, threshold or spec.threshold, prior, embed)

@@ -3,7 +3,7 @@
 In each region of a photo, a tag competes in a softmax with a fixed vocabulary, and never with another tag.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,6 @@ import numpy as np
 from tagwell.model.features import REGIONS, l2_normalize
 
 LOGIT_SCALE = 22  # the softmax's inverse temperature, on cosines
-TOP_CELLS = 5  # of the 49: a thing that fills a tenth of the photo counts in full
 SYNONYM_COSINE = 0.83  # a tag this close to a vocabulary word is that word: "Boats" is "boat", "red car" is not "car"
 
 
@@ -22,13 +21,17 @@ def gain(phrase: str) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """Checkpoints and libraries store the arrays under these names."""
+    """Checkpoints and libraries store the arrays under these names. Format 1 lacks those that have defaults."""
 
     tags: np.ndarray  # float16 (tags, embedding)
     gains: np.ndarray  # float32 (tags,): see `gain`
     vocabulary: np.ndarray  # float16 (words, embedding)
     kinds: np.ndarray  # bool (words, words): the column is the row's word, or a hyponym or part of it
     calibration: np.ndarray  # float32 (3,): see `ZeroShotSpec`
+    # float32 (2,): a weight and a cap for a tag's distance from the vocabulary's mean. A word near it matches every
+    # photo a little, and a rare or foreign one matches even its own weakly.
+    specificity: np.ndarray = field(default_factory=lambda: np.zeros(2, np.float32))
+    top_cells: np.ndarray = field(default_factory=lambda: np.array(5))  # of the 49: a thing this large counts in full
 
     def batch_logits(
         self, embeddings: np.ndarray, regions: np.ndarray, cells: np.ndarray, partition: np.ndarray | None = None
@@ -37,8 +40,8 @@ class Prior:
         global_score = l2_normalize(embeddings) @ self.classifier[0].T  # (photos, tags)
         by_region = self.region_log_probabilities(regions.reshape(-1, regions.shape[2]), partition)
         by_cell = by_region[cells + REGIONS * np.arange(len(cells))[:, None]]  # (photos, cells, tags)
-        regional_score = np.sort(by_cell, axis=1)[:, -TOP_CELLS:].mean(axis=1)
-        return self.calibration[0] * global_score + self.calibration[1] * regional_score + self.calibration[2]
+        regional_score = np.sort(by_cell, axis=1)[:, -self.top_cells :].mean(axis=1)
+        return self.calibration[0] * global_score + self.calibration[1] * regional_score + self.offsets
 
     def vocabulary_partition(self, regions: np.ndarray) -> np.ndarray:
         """(regions,): the softmax denominator over the vocabulary. It is most of the work, and all tags share it."""
@@ -55,11 +58,20 @@ class Prior:
         return np.log((tag_terms + word_terms @ kinds.T) / (tag_terms + totals.reshape(-1, 1)))
 
     @cached_property
+    def centre(self) -> np.ndarray:
+        return self.vocabulary.astype(np.float32).mean(axis=0)
+
+    @cached_property
+    def offsets(self) -> np.ndarray:
+        """(tags,): the part of each logit that does not depend on the photo."""
+        weight, cap = self.specificity
+        return self.calibration[2] + weight * np.minimum(np.linalg.norm(self.tags - self.centre, axis=1), cap)
+
+    @cached_property
     def classifier(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The zero-shot weights of the tags and of the vocabulary, and a (tags, words) mask of each tag's kinds."""
         # Centred embeddings are normalised again: a rare word's is longer than a common one's, and would win too often.
-        centre = self.vocabulary.astype(np.float32).mean(axis=0)
-        tags, words = l2_normalize(self.tags - centre), l2_normalize(self.vocabulary - centre)
+        tags, words = l2_normalize(self.tags - self.centre), l2_normalize(self.vocabulary - self.centre)
         cosines = tags @ words.T
         kinds = self.kinds[cosines.argmax(axis=1)] & (cosines.max(axis=1, keepdims=True) > SYNONYM_COSINE)
         # A tag moves towards the mean of its kinds, since few captions say "person" and many say "man".

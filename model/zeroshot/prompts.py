@@ -3,19 +3,25 @@
 import re
 import string
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from tagwell.model.backbones.hub import download
 from tagwell.model.backbones.registry import BACKBONES, require_zero_shot
 from tagwell.model.features import l2_normalize
 
 
+def download_tokenizer(backbone: str) -> Path:
+    return download(BACKBONES[backbone], "tokenizer.json")
+
+
 class Prompts:
-    def __init__(self, backbone: str) -> None:
+    def __init__(self, backbone: str, tokenizer: Path) -> None:
+        from tokenizers import Tokenizer  # a deployment has it only with the text encoder
+
         self.spec = require_zero_shot(backbone, "Making tags from words")
-        self._tokenizer = Tokenizer.from_file(str(download(BACKBONES[backbone], "tokenizer.json"))).compile()
+        self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
 
     def tokens(self, phrases: Sequence[str]) -> list[list[int]]:
         return [self._tokenize(prompt.format(phrase)) for phrase in phrases for prompt in self.spec.prompts]

@@ -1,35 +1,33 @@
-"""Parses tag files and --tags. A tag is `name` or `name: description`, and perhaps a nudge such as `[-1]`."""
+"""Parses tag files and --tags. A tag is `name` or `name: description`, and perhaps notes such as `[-1]`."""
 
 import logging
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import replace
 from pathlib import Path
 
 from tagwell.core.errors import TagwellError
 from tagwell.core.tag_names import MAX_TAG_LENGTH, clean, tag_key
 from tagwell.core.text_files import read_text
 from tagwell.model.head import MAX_TAGS
+from tagwell.model.zeroshot.tag_spec import TagSpec, taxonomy_of
 
 log = logging.getLogger(__name__)
 
 # ruff: noqa: RUF001
 
 NUDGE = re.compile(r"\[ ?([-+−–]?) ?(\d{1,2}(?:[.,]\d+)?|\.\d+) ?\]")
+RELATION = re.compile(
+    r"\[ ?(?:(?:an? )?kinds? of\b:?(?P<kind_of>[^][]*)|also\b:?(?P<aliases>[^][]*)|(?P<subject>subject)) ?\]",
+    re.IGNORECASE,
+)
 COMMENT = re.compile(r"\s*(#(\s|#|$)|```|[-=_*]{3,}\s*$)")  # also Markdown's code fences and rules
 BULLET = re.compile(r"\s*([-*•–]|\d{1,4}[.)])\s+(\[[ xX]\]\s+)?(?=\S)")
 QUOTED = re.compile(r"""["“„«'‘]([^"“”]+)["”“»'’]""")
-SEPARATOR = re.compile(r"[,;，；、](?!\d+ ?\])| \| ")  # but not the comma of [-1,5]
+SEPARATOR = re.compile(r"[,;，；、](?![^][]{0,300}\])| \| ")  # but not in brackets, as in [-1,5]
 LIST_ITEM = re.compile(rf'((?:\s*["“„«][^"“”]{{1,300}}["”“»])?.*?)(?:{SEPARATOR.pattern}|$)')  # quotes keep a comma
 HEADER = re.compile(r"(tags?|tag[ _]names?|names?|labels?|keywords?):?(\t+(description|nudge))?", re.IGNORECASE)
 JSON_LIST = re.compile(r"""\s*\[(\s*["'].*["'][\s,]*)\]\s*""", re.DOTALL)
-
-
-@dataclass(frozen=True)
-class TagSpec:
-    name: str
-    description: str = ""  # what the model looks for, where that is not the name
-    nudge: float = 0  # added to the tag's logit
 
 
 def read_tag_file(path: Path, encoding: str | None = None) -> list[TagSpec]:
@@ -51,7 +49,8 @@ def _split_only_line(line: str) -> list[str]:
     if line.count("\t") > 1:
         return line.split("\t")
     first, *others = LIST_ITEM.findall(line)
-    is_one_tag = name_and_description(first)[1] and not any(name_and_description(item)[1] for item in others)
+    is_described, *others_are = (name_and_description(_without_notes(item))[1] for item in [first, *others])
+    is_one_tag = is_described and not any(others_are)
     return [line] if is_one_tag else [first, *others]
 
 
@@ -61,8 +60,8 @@ def _checked_line(place: str, line: str) -> str:
     if len(others) > 1:
         raise TagwellError(f'{place} has {len(others) + 1} columns. Write a tag a line, as "name: description [-1]".')
     if others:
-        line = f"{name} {others[0]}" if NUDGE.fullmatch(others[0]) else f"{name}: {others[0]}"
-    name = name_and_description(NUDGE.sub("", line))[0]
+        line = f"{name} {others[0]}" if not _without_notes(others[0]) else f"{name}: {others[0]}"
+    name = name_and_description(_without_notes(line))[0]
     if not QUOTED.match(line) or SEPARATOR.search(QUOTED.sub("", name)):
         if SEPARATOR.search(name):
             raise TagwellError(
@@ -76,12 +75,13 @@ def _checked_line(place: str, line: str) -> str:
     return line
 
 
-def read_tag_list(text: str) -> list[TagSpec]:
+def read_tag_list(text: str, origin: str = "--tags", limit: int = MAX_TAGS) -> list[TagSpec]:
     """Tags between commas or semicolons."""
-    return parse_tags([("--tags", entry) for line in text.splitlines() for entry in LIST_ITEM.findall(line)], "--tags")
+    entries = [(origin, entry) for line in text.splitlines() for entry in LIST_ITEM.findall(line)]
+    return parse_tags(entries, origin, limit)
 
 
-def parse_tags(entries: Iterable[tuple[str, str]], origin: str) -> list[TagSpec]:
+def parse_tags(entries: Iterable[tuple[str, str]], origin: str, limit: int = MAX_TAGS) -> list[TagSpec]:
     """Each entry is its location, for messages, and its text."""
     tags: dict[str, TagSpec] = {}
     for place, entry in entries:
@@ -90,14 +90,25 @@ def parse_tags(entries: Iterable[tuple[str, str]], origin: str) -> list[TagSpec]
         if not entry:
             continue
         text, nudge = _without_nudge(place, unquoted(entry) if ":" in entry or "[" in entry else entry)
-        name, description = map(unquoted, name_and_description(text))
+        name, description = map(unquoted, name_and_description(RELATION.sub("", text)))
         if not name:
             raise TagwellError(f'{place}: "{entry}" has no name.')
-        earlier = tags.setdefault(tag_key(name), TagSpec(name, description, nudge))
-        if (earlier.description, earlier.nudge) != (description, nudge):
+        is_subject = any(note["subject"] for note in RELATION.finditer(text))
+        tag = TagSpec(name, description, nudge, _listed(text, "kind_of"), _listed(text, "aliases"), is_subject)
+        if replace(tags.setdefault(tag_key(name), tag), name=name) != tag:
             raise TagwellError(f'{place}: "{name}" is there twice, and not in the same words. Keep one.')
-    check_tag_count(len(tags), origin)
+    check_tag_count(len(tags), origin, limit)
+    taxonomy_of(list(tags.values()), origin)  # so that its mistakes are reported before any slow work
     return list(tags.values())
+
+
+def _listed(text: str, relation: str) -> tuple[str, ...]:
+    lists = [note[relation] or "" for note in RELATION.finditer(text)]
+    return tuple(filter(None, (unquoted(clean(item)) for one in lists for item in LIST_ITEM.findall(one))))
+
+
+def _without_notes(text: str) -> str:
+    return RELATION.sub("", NUDGE.sub("", text)).strip()
 
 
 def _without_nudge(place: str, entry: str) -> tuple[str, float]:
@@ -131,8 +142,8 @@ def unquoted(text: str) -> str:
     return clean(match[1] if (match := QUOTED.fullmatch(text)) else text)
 
 
-def check_tag_count(count: int, origin: str) -> None:
+def check_tag_count(count: int, origin: str, limit: int = MAX_TAGS) -> None:
     if not count:
         raise TagwellError(f"{origin} names no tags.")
-    if count > MAX_TAGS:
-        raise TagwellError(f"{origin} names {count:,} tags, and a model holds {MAX_TAGS:,} at most.")
+    if count > limit:
+        raise TagwellError(f"{origin} names {count:,} tags, and may have {limit:,} at most.")

@@ -124,7 +124,13 @@ def test_a_batch_that_runs_out_of_time_names_the_files_to_send_again(make_app):
 
 
 def test_the_model_lists_its_tags_and_thresholds(client):
-    assert client.get("/api/model").json["tags"][0] == {"name": "Red", "description": "", "threshold": 0.5}
+    assert client.get("/api/model").json["tags"][0] == {
+        "name": "Red",
+        "description": "",
+        "threshold": 0.5,
+        "kind_of": [],
+        "other_names": [],
+    }
 
 
 def test_a_batch_waits_on_disk_and_not_in_memory(client):

@@ -55,7 +55,7 @@ def test_scores_are_those_of_tag_also_for_a_tag_that_was_added_later(photos, eve
         add_tags(library, {"Shrek": "a tabby cat"})
         with library.reading() as database:
             head = taught_head(database).head
-    (expected,) = TorchTextEncoder("clip-resnet50").embed(["tabby cat"])
+    (expected,) = TorchTextEncoder("siglip2").embed(["tabby cat"])
     assert head.prior.tags[-1].astype(float) @ expected == pytest.approx(1, abs=0.002)
 
     after = [json.loads(line) for line in run("search", "--json").stdout.splitlines()]

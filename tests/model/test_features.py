@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 from scipy.cluster.hierarchy import fcluster, ward
 
 from tagwell.model.features import REGIONS, Features, l2_normalize
@@ -10,7 +11,8 @@ from tagwell.model.features import REGIONS, Features, l2_normalize
 def some_features(seed=0):
     random = np.random.default_rng(seed)
     cells = random.normal(size=(49, 8))
-    return Features.from_network(random.integers(0, 255, (8, 8, 3), np.uint8), random.normal(size=24), cells), cells
+    pixels = random.integers(0, 255, (8, 8, 3), np.uint8)
+    return Features.from_network(Image.fromarray(pixels), pixels, random.normal(size=24), cells), cells
 
 
 def test_regions_are_those_of_wards_clustering():

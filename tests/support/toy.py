@@ -1,10 +1,13 @@
 """A tagger that knows three colours. All of it but the network is the real thing."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tagwell.model import Tagger
 from tagwell.model.backbones.registry import IMAGENET
 from tagwell.model.head import Head
+from tagwell.model.taxonomy import Taxonomy
 
 NAMES = ("Red", "Green", "Blue")
 
@@ -28,6 +31,14 @@ def plain_head(names, weights, bias=0.0):
     constant = {"prior_weight": 1, "bias": bias, "thresholds": 0.5}
     arrays = {name: np.full(count, value, np.float32) for name, value in constant.items()}
     return Head(tuple(names), ("",) * count, None, weights=np.asarray(weights, np.float32), **arrays)
+
+
+def with_kinds(tagger):
+    """Red is a kind of Warm and of Paint, and Green of Paint and of Scenery. None of the three fires by itself."""
+    head = plain_head([*NAMES, "Warm", "Paint", "Scenery"], np.vstack([10 * np.eye(3), np.zeros((3, 3))]), bias=-6)
+    broader = {"Red": ("Warm", "Paint"), "Green": ("Paint", "Scenery")}
+    taxonomy = Taxonomy(broader, {"Red": ("scarlet", "fire engine")}, frozenset(["Scenery"]))
+    return tagger.with_head(replace(head, taxonomy=taxonomy))
 
 
 def colour_tagger(settings, names=NAMES, batch_size=1):

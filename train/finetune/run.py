@@ -19,7 +19,7 @@ from tagwell.model.backbones.small_cnn import SmallCnn
 from tagwell.model.backbones.trunks import compact_weights
 from tagwell.model.checkpoint import Checkpoint
 from tagwell.model.zeroshot.new_model import new_head
-from tagwell.model.zeroshot.tag_file import TagSpec
+from tagwell.model.zeroshot.tag_spec import TagSpec
 from tagwell.train.data.dataset import YES, Dataset
 from tagwell.train.evaluate import predict
 from tagwell.train.finetune.config import FINE_TUNING, FROM_SCRATCH, TrainingConfig
@@ -70,7 +70,7 @@ def from_scratch(dataset: Dataset, config: TrainingConfig, context: TrainingCont
     parameters = sum(part.numel() for part in network.parameters())
     log.info("Training %d layers with %s parameters, at %d pixels", config.depth, f"{parameters:,}", size)
     backbone = Backbone(SMALL_CNN, replace(IMAGENET, size=size), compact_weights(network))
-    head = new_head([TagSpec(tag) for tag in dataset.tags], backbone, context.settings.cache)
+    head = new_head([TagSpec(tag) for tag in dataset.tags], backbone)
     if dataset.single_label:
         head = replace(head, single_label=True, thresholds=0 * head.thresholds)
 

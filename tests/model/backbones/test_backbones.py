@@ -1,10 +1,13 @@
-import numpy as np
+import logging
+
 import pytest
 import timm
 import torch
 from safetensors.torch import save_file
 
 from tagwell.model import Tagger, TagwellError
+from tagwell.model.backbones import download_progress
+from tagwell.model.backbones.download_progress import DownloadProgress
 from tagwell.model.backbones.network import Backbone, Network
 from tagwell.model.backbones.registry import BACKBONES, IMAGENET, BackboneSpec, Preprocessing
 from tagwell.model.backbones.trunks import compact_weights, last_stage
@@ -41,7 +44,7 @@ def test_a_new_backbone_needs_only_an_entry_in_the_registry(monkeypatch, tmp_pat
     monkeypatch.setattr("tagwell.model.backbones.trunks.download", lambda _, file: tmp_path / file)
     monkeypatch.setitem(BACKBONES, "mine", BackboneSpec("test_resnet", repository="someone/mine"))
     new = Backbone.pretrained("mine")
-    Checkpoint(new, new_model.new_head(read_tag_list("a, b"), new, tmp_path), {}).save(tmp_path / "m.pth")
+    Checkpoint(new, new_model.new_head(read_tag_list("a, b"), new), {}).save(tmp_path / "m.pth")
     loaded = Checkpoint.load(tmp_path / "m.pth")
     assert (loaded.backbone.name, loaded.head.weights.shape) == ("mine", (2, 96))
     torch.testing.assert_close(loaded.backbone.weights, weights, atol=1e-3, rtol=1e-3, check_dtype=False)
@@ -81,14 +84,24 @@ def test_zero_shot_needs_a_backbone_with_a_text_encoder(tmp_path):
     )
 
 
-def test_siglip2_knows_other_languages_and_runs_in_int8(real_weights, cache, tmp_path, monkeypatch):
-    words = ["wall", "floor", "sky", "tree", "dog", "table", "car", "fur", "plate", "building", "leaf", "person"]
-    monkeypatch.setattr(
-        new_model, "read_vocabulary", lambda: (words, np.eye(len(words), dtype=bool))
-    )  # it saves a minute
-    new_model.new_checkpoint(read_tag_list("Katze, café, 花, мотоцикл"), cache, backbone="siglip2").save(
-        tmp_path / "m.pth"
-    )
+def test_siglip2_knows_other_languages_and_runs_in_int8(real_weights, tmp_path):
+    new_model.new_checkpoint(read_tag_list("Katze, café, 花, мотоцикл"), backbone="siglip2").save(tmp_path / "m.pth")
     tagger = Tagger.load(tmp_path / "m.pth")
-    best = [tagger.tag(REAL[photo], top=1)[0].name for photo in ("cat", "coffee", "flower", "motorcycle")]
-    assert (best, tagger.encoder.precision) == (["Katze", "café", "花", "мотоцикл"], "int8")
+    given = [[tag.name for tag in tagger.tag(REAL[photo])] for photo in ("cat", "coffee", "flower", "motorcycle")]
+    assert (given, tagger.encoder.precision) == ([["Katze"], ["café"], ["花"], ["мотоцикл"]], "int8")
+
+
+@pytest.mark.parametrize(
+    ("options", "pads"), [([], True), (["--no-keep-aspect"], False), (["--backbone", "siglip2"], False)]
+)
+def test_the_default_resnet_keeps_a_photos_shape(real_weights, tmp_path, options, pads):
+    assert run("new", "--tags", "dog", *options, "-o", tmp_path / "m.pth").exit_code == 0
+    assert Checkpoint.load(tmp_path / "m.pth").backbone.preprocessing.keep_aspect == pads
+
+
+def test_a_download_reports_its_progress_where_there_is_no_terminal(monkeypatch, caplog):
+    monkeypatch.setattr(download_progress, "LINE_SECONDS", 0)
+    monkeypatch.setattr(logging.getLogger("tagwell"), "propagate", True)
+    with caplog.at_level("INFO", "tagwell"), DownloadProgress(total=1_500_000_000, name="hub", disable=None) as bar:
+        bar.update(600_000_000)
+    assert "Downloaded 40% of 1.50GB" in caplog.text

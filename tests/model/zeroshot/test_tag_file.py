@@ -3,8 +3,12 @@ import logging
 import pytest
 
 from tagwell.model import TagwellError
+from tagwell.model.taxonomy import Taxonomy
 from tagwell.model.zeroshot.builtin import TAG_FILE
-from tagwell.model.zeroshot.tag_file import TagSpec, read_tag_file, read_tag_list
+from tagwell.model.zeroshot.tag_file import read_tag_file, read_tag_list
+from tagwell.model.zeroshot.tag_spec import TagSpec, taxonomy_of
+
+from processes import ROOT
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
@@ -116,10 +120,52 @@ def test_a_list_that_cannot_be_used_says_why(text, message):
         read_tag_list(text)
 
 
-def test_the_everyday_tags_cover_a_holiday():
-    holiday = """Scenery Person Mountain Lake Fountain Trees Sky Tram Sunset Street Building Market Church Garden Museum
-        Restaurant Paintings Beach Shop Flowers Hotel Castle Animal Food Sculpture Rocks Monument Signs Nighttime"""
-    assert set(holiday.split()) <= {tag.name for tag in read_tag_file(TAG_FILE)}
+def test_the_everyday_tags_have_every_name_of_the_first_release():
+    first = (ROOT / "tests/stored/everyday-1.txt").read_text("utf-8").splitlines()
+    assert len(first) == 155
+    assert {*first, "Sofa", "Chair"} <= {tag.name for tag in read_tag_file(TAG_FILE)}
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Dog: a pet dog [kind of Animal, Pet] [also hound, pooch] [-1]",
+        "Dog [Also: hound; pooch] [ a kind of animal ] [KIND OF pet][-1]: a pet dog",
+        "- Dog:a pet dog [-1] [kind of: Animal;Pet][also hound][also pooch]",
+        "Dog\ta pet dog [kind of Animal, Pet] [also hound, pooch] [-1]",
+    ],
+)
+def test_kinds_and_other_names_are_read_as_people_type_them(tmp_path, line):
+    for tags in (
+        from_file(tmp_path, f"{line}\nAnimal\nPet"),
+        read_tag_list(f"{line.strip('- ')}, Animal, Pet".replace("\t", ":")),
+    ):
+        assert (tags[0].name, tags[0].description, tags[0].nudge) == ("Dog", "a pet dog", -1)
+        assert taxonomy_of(tags) == Taxonomy({"Dog": ("Animal", "Pet")}, {"Dog": ("hound", "pooch")})
+
+
+def test_a_kind_of_a_kind_is_a_kind_in_any_order_and_other_brackets_are_part_of_a_name(tmp_path):
+    tags = from_file(
+        tmp_path, "Dunes [kind of wasteland]\nScenery\t[subject]\nDesert [kind of Scenery] [also wasteland]\nRome [old]"
+    )
+    assert [tag.name for tag in tags] == ["Dunes", "Scenery", "Desert", "Rome [old]"]
+    assert (taxonomy_of(tags).broader["Dunes"], taxonomy_of(tags).subjects) == (("Desert", "Scenery"), {"Scenery"})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("Dog [kind of Animall], Animal", "Did you mean Animal"),
+        ("Dog [kind of Pet]", "Add it as a tag"),
+        ("A [kind of B], B [kind of A]", "kind of itself"),
+        ("Dog [also pet], Cat [also Pet]", "both Dog and Cat"),
+        ("Dog [also cat], Cat", "both Cat and Dog"),
+        (",".join(["T0", *(f"T{n + 1} [kind of T{n}]" for n in range(30))]), "more than 20"),
+    ],
+)
+def test_relations_that_cannot_hold_say_why(text, message):
+    with pytest.raises(TagwellError, match=message):
+        read_tag_list(text)
 
 
 @pytest.mark.parametrize("heading", ["Tag", "Keywords:", "name\tdescription"])
