@@ -12,6 +12,7 @@ from tagwell.library.db.connection import Library
 from tagwell.library.db.models import Heads, Model, active_model, log_odds, read_heads, write_start
 from tagwell.library.db.scores import TagLogits, compute_logits, drop_logits, read_logits, write_logits
 from tagwell.library.db.tags import State, StoredTag, all_tags, read_names, read_tag, update_tag
+from tagwell.library.db.taxonomy import read_taxonomy
 from tagwell.library.teach.starts import zero_shot_row
 from tagwell.model.backbones.registry import zero_shot_spec
 from tagwell.model.head import MAX_TAGS
@@ -38,8 +39,11 @@ def require_tag(library: Library, name: str, *, any_form: bool = False) -> int:
         if tag := active_tag(database, name):
             return tag.id
         known = _by_folded_name(database)
-    if any_form and (tag := next(filter(None, map(known.get, forms(fold(clean(name))))), None)):
-        return tag.id
+        aliases = read_taxonomy(database, all_tags(database), read_names(database)).aliases
+    by_alias = {fold(alias): tag for tag, names in aliases.items() for alias in names}
+    for by_name in [{key: tag.id for key, tag in known.items()}, by_alias] if any_form else []:
+        if found := next(filter(None, map(by_name.get, forms(fold(clean(name))))), None):
+            return found
     near = nearest(name, {key: tag.name for key, tag in known.items()})
     hint = f"Did you mean {near}?" if near else "Give it a first answer to add it."
     raise NotFoundError(f'No tag is called "{name}". {hint}')

@@ -1,5 +1,6 @@
 """Compiling a backbone to an int8 ONNX encoder that still agrees with the float one."""
 
+import gc
 import importlib
 import json
 import logging
@@ -36,7 +37,8 @@ def compile_encoder(backbone: Backbone, path: Path, settings: Settings) -> None:
         expected = network(torch.from_numpy(held_out))
         recipe.prepare(network, torch.from_numpy(calibration))
         _export(network, backbone, rounded := path.with_name("rounded.onnx"), "int8")
-        del network  # quantising takes several copies of the weights itself
+        del network
+        gc.collect()  # the tracer leaves cycles that hold the weights, and quantising makes three more copies
         logging.disable(logging.WARNING)  # the quantiser advises a preprocessing step that changes nothing here
         try:
             recipe.quantize(backbone, rounded, path, calibration)

@@ -54,6 +54,7 @@ def test_a_subject_follows_answers_for_its_kinds_and_neither_the_model_nor_keywo
 def test_another_name_finds_a_tag_unless_the_owner_has_a_tag_of_that_name(colours):
     assert colours.find("Scarlets") == colours.find("fire engine") == ["red.jpg"]
     assert [query for _, query in completions("scarl", colours.snapshots.current().tags, {})] == ["Red"]
+    assert tags.require_tag(colours, "scarlet", any_form=True) == tags.require_tag(colours, "Red")
     colours.answer("Scarlets", True, "blue.jpg")
     assert colours.find("scarlet") == ["blue.jpg"]
 
