@@ -6,6 +6,7 @@ import tempfile
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +21,14 @@ from bench.plain import PlainRecipe
 from bench.servers import peer_server, run_tagwell, seconds, tagwell_server
 from tagwell.model import Settings, Tagger
 from tagwell.model.preprocess import to_pixels
+from tagwell.model.zeroshot.builtin import TAG_FILE
 
 ROUNDS = 3
 VECTOR_FEATURES = ("avx2", "avx512f", "avx_vnni", "avx512_vnni", "avx512_bf16", "amx_int8", "asimddp")
 LARGE = "12 MP JPEGs"
 
 
-def _compare_pipelines(kind: str, photos: list[Path], plain: PlainRecipe, tuned: TunedPipeline, tagger: Tagger) -> None:
+def _compare_pipelines(kind: str, photos: list[Path], plain: PlainRecipe, tuned: TunedPipeline, tagger: Tagger, built_in: Tagger) -> None:
     preprocessing, cores = tagger.encoder.preprocessing, Settings.read().threads
 
     def on_all_cores(work: Callable[[Any], object], items: Sequence[Any]) -> list[Any]:
@@ -41,6 +43,7 @@ def _compare_pipelines(kind: str, photos: list[Path], plain: PlainRecipe, tuned:
         "plain": lambda: seconds(plain.scores, few) / len(few),
         "tuned": lambda: seconds(tuned.scores, photos) / len(photos),
         "tagwell": lambda: seconds(lambda: list(tagger.tag_many(photos))) / len(photos),
+        "the built-in tagger": lambda: seconds(lambda: list(built_in.tag_many(photos))) / len(photos),
         "decoding alone": lambda: seconds(on_all_cores, decode, photos) / len(photos),
         "encoder alone": lambda: seconds(on_all_cores, tagger.encoder.run, pixels) / len(photos),
     }
@@ -66,10 +69,11 @@ def _requests(address: str, photos: list[Path], clients: int) -> tuple[float, fl
     return len(photos) / (time.perf_counter() - started), statistics.median(waits), float(np.percentile(waits, 95))
 
 
-def _compare_servers(photos: list[Path], plain: PlainRecipe) -> None:
+def _compare_servers(photos: list[Path], plain: PlainRecipe, resnet: Path) -> None:
     usual = statistics.median(seconds(plain.scores, [photo]) for photo in photos[:15])
     print(f"\n/predict with {LARGE}. The plain recipe, with no server at all, takes {1000 * usual:.0f} ms")
-    for name, server in [("tagwell", tagwell_server), ("LitServe", peer_server)]:
+    servers: dict[str, Callable[[], Any]] = {"tagwell": partial(tagwell_server, "--model", str(resnet)), "the built-in tagger": tagwell_server, "LitServe": peer_server}
+    for name, server in servers.items():
         with server() as (address, _):
             for clients in (1, 8):
                 rate, median, slow = _requests(address, photos * (1 if clients == 1 else 2), clients)
@@ -84,18 +88,20 @@ def _compare_servers(photos: list[Path], plain: PlainRecipe) -> None:
 def main(photos: Path, heic: Path) -> None:
     """PHOTOS is a folder of small JPEGs, and HEIC one photo from an iPhone. It needs Linux, and the extra `bench`."""
     os.environ["TAGWELL_DEVICE"] = "cpu"
-    flags, tagger = Path("/proc/cpuinfo").read_text().split(), Tagger.load(many=True)
+    flags, built_in = Path("/proc/cpuinfo").read_text().split(), Tagger.load(many=True)
     print(f"{Settings.read().threads} cores with {', '.join(name for name in VECTOR_FEATURES if name in flags)}")
     plain, tuned, small = PlainRecipe(20), TunedPipeline(20), sorted(photos.glob("*.jpg"))[:64]
     with tempfile.TemporaryDirectory() as scratch:
+        run_tagwell("new", "--tags-file", TAG_FILE, "-o", resnet := Path(scratch, "resnet.pth"))  # as the peers have
+        tagger = Tagger.load(resnet, many=True)
         large = camera_sized(small[:16], Path(scratch)) * 3
         # As the camera saves it. A photo that was edited or exported may have no thumbnail.
         Image.open(heic).save(fresh := Path(scratch, "own.heic"), thumbnails=[320], enc_params={"preset": "ultrafast"})
         kinds = {"small JPEGs": small, LARGE: large, "HEIC with thumbnail": [fresh] * 24, "HEIC as given": [heic] * 16}
         print(f"\nPhotos a second (the median of {ROUNDS} rounds, taken in turns)")
         for kind, some in kinds.items():
-            _compare_pipelines(kind, some, plain, tuned, tagger)
-        _compare_servers(large, plain)
+            _compare_pipelines(kind, some, plain, tuned, tagger, built_in)
+        _compare_servers(large, plain, resnet)
     for arguments in (["--help"], ["tag", small[0]]):
         print(f"tagwell {arguments[0]}: {statistics.median(seconds(run_tagwell, *arguments) for _ in range(5)):.2f} s")
 
