@@ -28,7 +28,9 @@ VECTOR_FEATURES = ("avx2", "avx512f", "avx_vnni", "avx512_vnni", "avx512_bf16", 
 LARGE = "12 MP JPEGs"
 
 
-def _compare_pipelines(kind: str, photos: list[Path], plain: PlainRecipe, tuned: TunedPipeline, tagger: Tagger, built_in: Tagger) -> None:
+def _compare_pipelines(
+    kind: str, photos: list[Path], plain: PlainRecipe, tuned: TunedPipeline, tagger: Tagger, built_in: Tagger
+) -> None:
     preprocessing, cores = tagger.encoder.preprocessing, Settings.read().threads
 
     def on_all_cores(work: Callable[[Any], object], items: Sequence[Any]) -> list[Any]:
@@ -72,7 +74,11 @@ def _requests(address: str, photos: list[Path], clients: int) -> tuple[float, fl
 def _compare_servers(photos: list[Path], plain: PlainRecipe, resnet: Path) -> None:
     usual = statistics.median(seconds(plain.scores, [photo]) for photo in photos[:15])
     print(f"\n/predict with {LARGE}. The plain recipe, with no server at all, takes {1000 * usual:.0f} ms")
-    servers: dict[str, Callable[[], Any]] = {"tagwell": partial(tagwell_server, "--model", str(resnet)), "the built-in tagger": tagwell_server, "LitServe": peer_server}
+    servers: dict[str, Callable[[], Any]] = {
+        "tagwell": partial(tagwell_server, "--model", str(resnet)),
+        "the built-in tagger": tagwell_server,
+        "LitServe": peer_server,
+    }
     for name, server in servers.items():
         with server() as (address, _):
             for clients in (1, 8):

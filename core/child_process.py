@@ -29,7 +29,7 @@ def run_child(module: str, settings: Settings, *arguments: str) -> None:
     if child.returncode:
         raise TagwellError(
             child.stdout.decode().strip()
-            or f"Preparing the model stopped with status {child.returncode}. It needs PyTorch and about 2 GB of "
+            or f"Preparing the model stopped with status {child.returncode}. It needs PyTorch and about 2.5 GB of "
             "memory. Run `tagwell prepare` again, or run it on a larger machine and copy TAGWELL_CACHE from there."
         )
 
