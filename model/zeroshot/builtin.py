@@ -9,7 +9,7 @@ from tagwell.model.zeroshot.vocabulary import FILE as VOCABULARY_FILE
 BACKBONE = "siglip2"
 TAG_FILE = Path(__file__).with_name("everyday.txt")
 # Higher than for a user's own few tags: each of so many is rare, and a wrong tag costs more than a missed one.
-THRESHOLD = 0.7
+THRESHOLD = 0.75
 
 
 def checkpoint_path(cache: Path) -> Path:

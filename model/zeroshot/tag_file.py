@@ -17,10 +17,11 @@ log = logging.getLogger(__name__)
 # ruff: noqa: RUF001
 
 NUDGE = re.compile(r"\[ ?([-+−–]?) ?(\d{1,2}(?:[.,]\d+)?|\.\d+) ?\]")
+KIND_OF, ALSO = r"(?:an? )?(?:kind|type)s? of\b", r"(?:also(?: called| known as)?|aka)\b"
 RELATION = re.compile(
-    r"\[ ?(?:(?:an? )?kinds? of\b:?(?P<kind_of>[^][]*)|also\b:?(?P<aliases>[^][]*)|(?P<subject>subject)) ?\]",
-    re.IGNORECASE,
+    rf"\[ ?(?:{KIND_OF}:?(?P<kind_of>[^][]+)|{ALSO}:?(?P<aliases>[^][]+)|(?P<subject>subject)) ?\]", re.IGNORECASE
 )
+BROKEN_RELATION = re.compile(rf"\[ ?(?:{KIND_OF}|{ALSO})|\( ?{KIND_OF}", re.IGNORECASE)
 COMMENT = re.compile(r"\s*(#(\s|#|$)|```|[-=_*]{3,}\s*$)")  # also Markdown's code fences and rules
 BULLET = re.compile(r"\s*([-*•–]|\d{1,4}[.)])\s+(\[[ xX]\]\s+)?(?=\S)")
 QUOTED = re.compile(r"""["“„«'‘]([^"“”]+)["”“»'’]""")
@@ -93,6 +94,8 @@ def parse_tags(entries: Iterable[tuple[str, str]], origin: str, limit: int = MAX
         name, description = map(unquoted, name_and_description(RELATION.sub("", text)))
         if not name:
             raise TagwellError(f'{place}: "{entry}" has no name.')
+        if BROKEN_RELATION.search(name):
+            raise TagwellError(f'{place}: "{entry}" has a note that cannot be read. Write one as [kind of Animal].')
         is_subject = any(note["subject"] for note in RELATION.finditer(text))
         tag = TagSpec(name, description, nudge, _listed(text, "kind_of"), _listed(text, "aliases"), is_subject)
         if replace(tags.setdefault(tag_key(name), tag), name=name) != tag:

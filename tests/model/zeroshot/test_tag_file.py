@@ -130,8 +130,8 @@ def test_the_everyday_tags_have_every_name_of_the_first_release():
     "line",
     [
         "Dog: a pet dog [kind of Animal, Pet] [also hound, pooch] [-1]",
-        "Dog [Also: hound; pooch] [ a kind of animal ] [KIND OF pet][-1]: a pet dog",
-        "- Dog:a pet dog [-1] [kind of: Animal;Pet][also hound][also pooch]",
+        "Dog [Also: hound; pooch] [ a kind of animal ] [TYPE OF pet][-1]: a pet dog",
+        "- Dog:a pet dog [-1] [kind of: Animal;Pet][also hound][aka pooch]",
         "Dog\ta pet dog [kind of Animal, Pet] [also hound, pooch] [-1]",
     ],
 )
@@ -157,6 +157,9 @@ def test_a_kind_of_a_kind_is_a_kind_in_any_order_and_other_brackets_are_part_of_
     [
         ("Dog [kind of Animall], Animal", "Did you mean Animal"),
         ("Dog [kind of Pet]", "Add it as a tag"),
+        ("Dog [kind of Animal, Animal", "cannot be read"),
+        ("Dog (kind of Animal), Animal", "cannot be read"),
+        ("Dog [also]", "cannot be read"),
         ("A [kind of B], B [kind of A]", "kind of itself"),
         ("Dog [also pet], Cat [also Pet]", "both Dog and Cat"),
         ("Dog [also cat], Cat", "both Cat and Dog"),
