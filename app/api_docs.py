@@ -70,7 +70,7 @@ def configure_openapi(app: APIFlask, needs_key: bool) -> None:
     def add_bodies(spec: Any) -> Any:
         bodies = {
             "/predict": form(FILE)
-            | {"application/octet-stream": {"schema": FILE}, "application/json": {"schema": schemas.Address}},
+            | {"application/octet-stream": {"schema": FILE}, "application/json": {"schema": schemas.PhotoRequest}},
             "/predict/batch": form({"type": "array", "items": FILE}),
             "/api/scrape": {"application/json": {"schema": schemas.ScrapeRequest}},
         }

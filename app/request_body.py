@@ -4,7 +4,7 @@ import json
 from typing import IO, Any
 
 from flask import request
-from marshmallow import Schema, ValidationError
+from marshmallow import EXCLUDE, Schema, ValidationError
 from werkzeug.datastructures import FileStorage
 from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
 
@@ -26,14 +26,14 @@ def uploaded_files() -> list[FileStorage]:
 
 
 def form_choices() -> dict[str, Any]:
-    """The tags and the threshold among the fields of a multipart body."""
-    fields = {
-        name: request.form.getlist(name) if name == "tags" else request.form[name]
-        for name in schemas.OwnTags().fields
-        if _is_multipart() and request.form.get(name)
-    }
+    """What the fields of a multipart body choose."""
+    if not _is_multipart():
+        return {}
+    if "tags" in request.files:
+        raise BadRequest('Send "tags" as text, and not as a file. With curl: -F "tags=<tags.txt".')
+    fields = {name: value for name, value in request.form.items() if value} | {"tags": request.form.getlist("tags")}
     try:
-        return schemas.OwnTags().load(fields)
+        return {name: value for name, value in schemas.Choice(unknown=EXCLUDE).load(fields).items() if value != ""}
     except ValidationError as error:
         raise BadRequest(validation_message(error.messages)) from None
 
@@ -53,7 +53,7 @@ def photo_request() -> dict[str, Any]:
     if not (start := body.read(MAX_JSON_BYTES + 1)):
         raise BadRequest(f"The request has no photo. {HOW_TO_SEND}")
     body.seek(0)
-    return _validated(start, schemas.Address()) if start.lstrip().startswith(b"{") else {}
+    return _validated(start, schemas.PhotoRequest()) if start.lstrip().startswith(b"{") else {}
 
 
 def photo_file() -> IO[bytes]:

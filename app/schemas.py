@@ -11,6 +11,8 @@ from tagwell.model.zeroshot.own_tags import MAX_OWN_TAGS
 from tagwell.scrape.net.urls import MAX_URL_LENGTH
 from tagwell.scrape.result import DEFAULT_TOP
 
+FRACTION = "Give a number above 0 and up to 1, such as 0.5."
+
 
 class TagList(String):
     """Also as a list in JSON, or as a parameter that is repeated."""
@@ -28,7 +30,11 @@ def about(description: str) -> dict[str, Any]:
 
 class OwnTags(Schema):
     tags = TagList(**about(f"Up to {MAX_OWN_TAGS} tags, separated by commas, to score in place of the model's."))
-    threshold = Float(validate=Range(0, 1, min_inclusive=False), **about("One threshold for every tag."))
+    threshold = Float(
+        validate=Range(0, 1, min_inclusive=False, error=FRACTION),
+        error_messages=dict.fromkeys(["invalid", "special"], FRACTION),
+        **about("One threshold for every tag."),
+    )
 
 
 class Choice(OwnTags):
@@ -41,6 +47,10 @@ class Address(OwnTags):
         unknown = EXCLUDE
 
     url = String(required=True, validate=Length(1, MAX_URL_LENGTH), metadata={"example": "https://example.com/"})
+
+
+class PhotoRequest(Address, Choice):
+    pass
 
 
 class ScrapeRequest(Address):

@@ -61,10 +61,13 @@ class Head:
         """(tags,): probabilities. A kind that passes lifts its broad tags to its score. A blank picture scores 0."""
         if features.blank:
             return np.zeros(len(self.names))
-        scores = probabilities(self.logits(features.pooled, self.prior_logits(features)), self.single_label)
+        scores = self._own_scores(features)
         kinds, broad = self.implications[:, (scores >= self.thresholds)[self.implications[0]]]
         np.maximum.at(scores, broad, np.maximum(scores[kinds], self.thresholds[broad]))
         return scores
+
+    def _own_scores(self, features: Features) -> np.ndarray:
+        return probabilities(self.logits(features.pooled, self.prior_logits(features)), self.single_label)
 
     @cached_property
     def implications(self) -> np.ndarray:

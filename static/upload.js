@@ -44,6 +44,8 @@ function waitingCard(file) {
   return card;
 }
 
+const tagsInAddress = () => new URLSearchParams(location.search).get("tags")?.trim() ?? "";
+
 // No photo is sent while the list is being checked, or has a mistake.
 async function applyTags() {
   const typed = ownTags?.value.trim() ?? "";
@@ -57,7 +59,7 @@ async function applyTags() {
   ownTags?.setAttribute("aria-invalid", Boolean(message));
   if (!message && typed !== tags) {
     tags = typed;
-    history.replaceState(null, "", tags ? `?${new URLSearchParams({ tags })}` : location.pathname);
+    if (tags !== tagsInAddress()) history.pushState(null, "", tags ? `?${new URLSearchParams({ tags })}` : location.pathname);
     const again = shown.splice(0);
     counts.tagged -= again.length;
     for (const { card } of again) card.setAttribute("aria-busy", true);
@@ -186,6 +188,10 @@ function itemsOf(entry) {
 
 const pathOf = (entry) => entry.fullPath.slice(1);
 
+addEventListener("popstate", () => {
+  if (ownTags) ownTags.value = tagsInAddress();
+  applyTags();
+});
 form.noValidate = true; // Enter in the field for tags needs no chosen file
 form.addEventListener("submit", (event) => {
   event.preventDefault();

@@ -82,6 +82,10 @@ def is_in_state(database: sqlite3.Connection, model: Model, state: str = "active
     return scalar(database, "SELECT state FROM models WHERE id = ? AND created = ?", model.id, model.created) == state
 
 
+def is_changing(database: sqlite3.Connection) -> bool:
+    return scalar(database, "SELECT count(*) FROM models WHERE state IN ('active', 'pending')") == 2
+
+
 def add_pending(database: sqlite3.Connection, model: Model) -> Model:
     """In place of any other that is pending. Gives it with its number."""
     retire_pending(database)

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from tagwell.core.child_process import child_command, child_main
 from tagwell.core.settings import Settings
 from tagwell.library.db.connection import Library
+from tagwell.library.db.models import is_changing
 from tagwell.library.db.notes import note
 from tagwell.library.index.indexer import index
 from tagwell.library.taggers import load_tagger
@@ -22,6 +23,7 @@ class IndexStatus:
     done: int
     total: int  # 0 while the folders are listed
     warnings: list[str]
+    new_model: bool  # it is being built, and the old one still answers
 
 
 class BackgroundIndexer:
@@ -47,7 +49,10 @@ class BackgroundIndexer:
             indexing = self._is_running() or self._library.is_busy("indexing")
         with self._library.reading() as database:
             counts, warnings = note(database, "progress", {"done": 0, "total": 0}), note(database, "warnings", [])
-        return IndexStatus(indexing, **counts, warnings=[*filter(None, [self._failure]), *warnings])
+            new_model = indexing and is_changing(database)
+        return IndexStatus(
+            indexing, **counts, warnings=[*filter(None, [self._failure]), *warnings], new_model=new_model
+        )
 
     def _is_running(self) -> bool:
         if self._child and (status := self._child.poll()) is not None:

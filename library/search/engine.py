@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from tagwell.library.search.parser import parse, spelling
+from tagwell.library.search.parser import parse, query_for
 from tagwell.library.search.photos import Photo, describe, describe_all
 from tagwell.library.search.snapshot import Snapshot
 from tagwell.library.search.terms import AllOf, HasTag, InFolder, Ranking, leaves, ranks
@@ -35,7 +35,7 @@ class SearchResult:
             self.snapshot.tags.names,
             self.snapshot.tags.counts(self.snapshot.photos.mask(self.numbers)),
         )
-        return [(names[tag], count, spelling(names[tag])) for tag, count in counts.most_common(100)]
+        return [(names[tag], count, query_for(tag, self.snapshot.tags)) for tag, count in counts.most_common(100)]
 
 
 def search(

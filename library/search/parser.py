@@ -88,6 +88,12 @@ def spelling(name: str) -> str:
     return quoted if " " in name else f"tag:{quoted}"
 
 
+def query_for(tag: int, tag_index: TagIndex) -> str:
+    """As `spelling`, and so that it finds this tag alone."""
+    name = tag_index.names[tag]
+    return f"tag:{name}" if spelling(name) == name and tag_index.meanings(name)[1:] else spelling(name)
+
+
 def completions(query: str, tag_index: TagIndex, counts: dict[int, int]) -> list[tuple[int, str]]:
     """Tags that the last words could be the start of, each with the query that it makes. The most used come first."""
     found: dict[int, str] = {}
@@ -98,7 +104,7 @@ def completions(query: str, tag_index: TagIndex, counts: dict[int, int]) -> list
         if begun := fold(query[word.start() :]):
             for key, tag in by_use:
                 if f" {begun}{' ' * query.endswith(' ')}" in f" {key}":
-                    found.setdefault(tag, f"{query[: word.start()]}{spelling(tag_index.names[tag])}")
+                    found.setdefault(tag, f"{query[: word.start()]}{query_for(tag, tag_index)}")
     return list(found.items())[:COMPLETIONS]
 
 
@@ -115,7 +121,7 @@ def _with_names_joined(tokens: list[Token], tag_index: TagIndex) -> Iterator[Tok
         if token.type == "WORD":
             while end < min(len(tokens), start + MAX_TAG_WORDS) and tokens[end].type == "WORD":
                 end += 1
-            while end > start + 1 and not tag_index.find(" ".join(tokens[start:end])):
+            while end > start + 1 and not tag_index.meanings(" ".join(tokens[start:end])):
                 end -= 1
             name = " ".join(tokens[start:end])
             token = Token.new_borrow_pos(OPERATORS.get(name.lower(), "WORD"), name, token)
@@ -136,7 +142,7 @@ def _term(node: Tree[Token] | Token, query: str, tag_index: TagIndex, negations:
         raise QueryError("There is nothing between the quotes." if field == "TEXT" else f"Nothing follows {field}:")
     match field.lower():
         case "text":
-            return HasTag(tag) if " " in value and (tag := tag_index.find(value, by_alias=False)) else LikeText(value)
+            return HasTag(tag) if " " in value and (tag := tag_index.find(value)) else LikeText(value)
         case "folder":
             return InFolder(value)
         case "like":
@@ -145,8 +151,10 @@ def _term(node: Tree[Token] | Token, query: str, tag_index: TagIndex, negations:
             if not (years := re.fullmatch(r"(\d{4})(?:(?:\.\.|-)(\d{4}))?", value)):
                 raise QueryError(f'"{value}" is not a year. Write year:2018, or year:2018..2020.')
             return InYears(*sorted(map(int, years.groups(years[1]))))
-    if tag := tag_index.find(value):
+    if field.lower() == "tag" and (tag := tag_index.find(value)):
         return HasTag(tag)
+    if tags := tag_index.meanings(value):
+        return AnyOf(tuple(map(HasTag, tags))) if tags[1:] else HasTag(*tags)
     raise _unknown(value, node, query, tag_index)
 
 

@@ -8,6 +8,7 @@ import sqlite3
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +26,11 @@ NO = -1.0  # the score of a tag that was rejected
 ENTRY = np.dtype([("tag", "i4"), ("photo", "i4"), ("score", "f8"), ("source", "i1")])
 
 
+class Broadened(NamedTuple):
+    entries: np.ndarray
+    by_kinds: np.ndarray  # the photos that have one of its kinds
+
+
 class EntryCache:
     """Each tag's entries for one set of photos, so that an answer has only its own tag read again."""
 
@@ -33,7 +39,7 @@ class EntryCache:
         self.keywords = sorted(photos.keywords, key=lambda word: -len(photos.keywords[word]))  # the most used first
         self._is_present = np.append(photos.present, False)  # the last stands for photos that have come since
         self._entries: dict[int, tuple[object, np.ndarray]] = {}
-        self._with_kinds: dict[int, tuple[object, list[np.ndarray], np.ndarray]] = {}
+        self._with_kinds: dict[int, tuple[object, list[np.ndarray], Broadened]] = {}
 
     def entries(
         self, database: sqlite3.Connection, model: Model | None, tag: int, revision: int, keywords: list[str]
@@ -57,23 +63,25 @@ class EntryCache:
         self._entries[tag] = (revision, keywords), entries
         return entries
 
-    def with_kinds(self, tag: int, sources: dict[int, int], entries: dict[int, np.ndarray]) -> np.ndarray:
+    def with_kinds(self, tag: int, sources: dict[int, int], entries: dict[int, np.ndarray]) -> Broadened:
         """A broad tag's entries with those of its kinds. `sources` has the weakest source that counts for each kind."""
         inputs = [entries[one] for one in (tag, *sources)]
         if (cached := self._with_kinds.get(tag)) and cached[0] == sources and all(map(operator.is_, cached[1], inputs)):
             return cached[2]
         own, scores = entries[tag], np.zeros(self.photos.size)
-        for one, source in [(tag, MODEL), *sources.items()]:
-            part = entries[one][entries[one]["source"] >= source]
+        for kind, source in sources.items():
+            part = entries[kind][entries[kind]["source"] >= source]
             scores[part["photo"]] = np.maximum(scores[part["photo"]], part["score"])
+        by_kinds = np.flatnonzero(scores)
+        scores[own["photo"]] = np.maximum(scores[own["photo"]], own["score"])
         said = own[own["source"] != MODEL]
         scores[said["photo"]] = 1
         # What follows from a kind is tagwell's inference, and never the owner's own word.
         merged = np.zeros(np.count_nonzero(scores), ENTRY)
         merged["tag"], merged["photo"], merged["score"] = tag, np.flatnonzero(scores), scores[scores > 0]
         merged[np.searchsorted(merged["photo"], said["photo"])] = said
-        self._with_kinds[tag] = sources, inputs, merged
-        return merged
+        self._with_kinds[tag] = sources, inputs, (result := Broadened(merged, by_kinds))
+        return result
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +92,7 @@ class TagIndex:
     keys: dict[str, int]  # by `tag_key`, with their former names
     aliases: dict[str, int]  # the other names that the model has for them, folded
     breadth: dict[int, int]  # how many kinds each broad tag has
+    by_kinds: dict[int, np.ndarray]  # for each broad tag, as in `Broadened`
     given: np.ndarray  # `ENTRY`s, tag after tag
     human_labels: np.ndarray  # the answers and keywords, also those that say no, and those for hidden tags
 
@@ -110,7 +119,8 @@ class TagIndex:
         for kind, broader in taxonomy.broader.items():
             for tag in broader:
                 kinds[tag][kind] = ANSWER if tag in taxonomy.subjects else MODEL if kind in names else KEYWORD
-        parts |= {tag: cache.with_kinds(tag, sources, parts) for tag, sources in kinds.items()}
+        broadened = {tag: cache.with_kinds(tag, sources, parts) for tag, sources in kinds.items()}
+        parts |= {tag: one.entries for tag, one in broadened.items()}
         entries = np.frombuffer(b"".join(part.data for part in parts.values()), ENTRY)
         is_personal = entries["source"] != MODEL
         is_given = (entries["score"] != NO) & np.isin(entries["tag"], np.array(list(names), int), kind="table")
@@ -121,14 +131,21 @@ class TagIndex:
         keys = {key: tag for key, tag in keys.items() if tag in names}
         aliases = {fold(name): tag for tag in taxonomy.aliases.keys() & names for name in taxonomy.aliases[tag]}
         breadth = {tag: len(sources) for tag, sources in kinds.items()}
-        return cls(names, keys, aliases, breadth, entries.compress(is_given), entries.compress(is_personal))
+        by_kinds = {tag: one.by_kinds for tag, one in broadened.items()}
+        return cls(names, keys, aliases, breadth, by_kinds, entries.compress(is_given), entries.compress(is_personal))
 
-    def find(self, name: str, *, by_alias: bool = True) -> int | None:
-        """For a query: where no tag has that name, also without its accents, by its singular or plural, or by alias."""
-        loosely = (
-            known.get(form) for known in (self._by_folded, self.aliases)[: 1 + by_alias] for form in forms(fold(name))
-        )
-        return self.keys.get(tag_key(name)) or next(filter(None, loosely), None)
+    def find(self, name: str) -> int | None:
+        """For a query: where no tag has that name, also without its accents, and by its singular or plural."""
+        return self.keys.get(tag_key(name)) or next(filter(None, map(self._by_folded.get, forms(fold(name)))), None)
+
+    def meanings(self, name: str) -> list[int]:
+        """As `find`, and the tag with this other name. A tag of that name takes the word, and a keyword shares it."""
+        found, by_alias = self.find(name), next(filter(None, map(self.aliases.get, forms(fold(name)))), None)
+        return [found] if found and found > 0 else [tag for tag in (by_alias, found) if tag]
+
+    def photos_by_kinds(self, tag: int) -> np.ndarray:
+        """Those that have it whatever its own score is."""
+        return self.by_kinds.get(tag, np.empty(0, int))
 
     def photos_with(self, tag: int) -> np.ndarray:
         return self.given[self._spans.get(tag, slice(0))]

@@ -21,7 +21,7 @@ from tagwell.library.search.photos import describe_all
 from tagwell.library.search.snapshot import Snapshot
 from tagwell.library.search.tag_index import KEYWORD
 from tagwell.library.teach.answers import record
-from tagwell.library.teach.tags import active_tag, add_tags, names_by_folded, tag_by_id
+from tagwell.library.teach.tags import active_tag, add_tags, aliased_tag, names_by_folded, tag_by_id
 from tagwell.train.data.dataset import UNKNOWN, YES, Problem, ProblemKind, abridged
 from tagwell.train.data.read import read_dataset
 
@@ -116,6 +116,10 @@ def load_answers(library: Library, file: Path, new_tags: bool = False, **stated:
 def _tags(library: Library, names: list[str], new_tags: bool) -> list[int]:
     with library.reading() as database:
         found = {name: active_tag(database, name) for name in names}
+        for name in [] if new_tags else [name for name in names if not found[name]]:
+            if same := aliased_tag(database, name):
+                log.info('"%s" is taken as %s. For a tag of its own, give --new-tags.', name, same.name)
+                found[name] = same
         new = {tag_key(name): name for name, tag in found.items() if not tag}
         if new and not new_tags:
             known, keywords = names_by_folded(database), set(map(tag_key, photos_by_keyword(database)))

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from tagwell.core.errors import NotFoundError
+from tagwell.core.errors import NotFoundError, RefusalError
 from tagwell.library.db.answers import write_answers
 from tagwell.library.db.connection import Library
 from tagwell.library.db.models import find_model
 from tagwell.library.db.photos import any_replaced, photo_numbers
-from tagwell.library.teach.tags import active_tag, add_tags, tag_by_id
+from tagwell.library.teach.tags import active_tag, add_tags, aliased_tag, tag_by_id
 from tagwell.model.zeroshot.tag_file import name_and_description
 
 Answers = Mapping[str, bool | None]  # by the photo's id. None takes an answer back.
@@ -39,6 +39,10 @@ def add_tag(library: Library, name: str, description: str = "", examples: Sequen
     """The name may be followed by its description, as in "Shrek: a ginger cat"."""
     name, description = (name, description) if description else name_and_description(name)
     _existing(library, name, examples)
+    with library.reading() as database:
+        if not description and (same := aliased_tag(database, name)):
+            advice = f'For a tag of its own, describe it: "{name}: what to look for".'
+            raise RefusalError(f'"{name}" is another name for {same.name}. {advice}')
     (tag,) = add_tags(library, {name: description}, has_examples=bool(examples))
     record(library, {tag: dict.fromkeys(examples, True)})
     return tag
@@ -67,4 +71,4 @@ def _existing(library: Library, name: str, photos: Iterable[str]) -> int | None:
             raise NotFoundError("That photo is not indexed yet. Answer again when indexing has finished.") from error
         if any_replaced(database, numbers):  # the answer would never show
             raise NotFoundError("A photo has been edited or replaced since it was shown. Reload, and answer again.")
-        return tag.id if (tag := active_tag(database, name)) else None
+        return tag.id if (tag := active_tag(database, name) or aliased_tag(database, name)) else None

@@ -33,7 +33,7 @@ def questions(
     checks = _spot_checks(snapshot, tag, is_tagged, count if only_checks else count // SPOT_CHECK_INTERVAL)
     if only_checks:
         return checks
-    is_open[checks] = False
+    is_open[checks] = is_open[snapshot.tags.photos_by_kinds(tag)] = False
     distances = np.abs(odds - threshold - TARGET_MARGIN)
     candidates = np.flatnonzero(is_open)[np.argsort(distances[is_open], kind="stable")]
     if not len(candidates):
@@ -57,10 +57,11 @@ def questions(
 def border(snapshot: Snapshot, tag: int, threshold: float) -> tuple[list[int], list[int], int]:
     """With that threshold: the last photos that would get the tag, the first that would not, and how many would."""
     odds, said = odds_of(snapshot, tag)[0], snapshot.tags.labels_for(tag)
-    photos = np.flatnonzero(_is_open(snapshot, said["photo"], odds))
+    by_kinds = np.setdiff1d(snapshot.tags.photos_by_kinds(tag), said["photo"])
+    photos = np.flatnonzero(_is_open(snapshot, np.concatenate([said["photo"], by_kinds]), odds))
     photos = photos[np.argsort(-odds[photos], kind="stable")]
     inside = int(np.count_nonzero(odds[photos] >= log_odds(threshold)))
-    count = inside + int(np.count_nonzero(said["score"] > 0))
+    count = inside + len(by_kinds) + int(np.count_nonzero(said["score"] > 0))
     return photos[:inside][-EACH_SIDE:].tolist(), photos[inside:][:EACH_SIDE].tolist(), count
 
 

@@ -12,7 +12,6 @@ from tagwell.library.db.connection import Library
 from tagwell.library.db.models import BIAS, PRIOR_WEIGHT, THRESHOLD, WEIGHTS, Model
 from tagwell.library.db.tags import StoredTag
 from tagwell.model import Tagger
-from tagwell.model.backbones.registry import zero_shot_spec
 from tagwell.model.taxonomy import Taxonomy
 from tagwell.model.zeroshot.onnx_text_encoder import text_encoder
 from tagwell.model.zeroshot.tag_spec import TagSpec
@@ -33,10 +32,10 @@ class Adoption(NamedTuple):
 
 def zero_shot_row(library: Library, model: Model, words: str, idle: bool = False) -> np.ndarray:
     """An `idle` tag finds no photo until it has examples."""
-    if not (spec := zero_shot_spec(model.backbone)) or not model.vocabulary:
+    if not model.vocabulary:
         return np.array([0, UNTRAINED_BIAS, 0.5, 1, *np.zeros(model.row_length - WEIGHTS)], np.float32)
     embed = text_encoder(model.backbone, library.settings).embed
-    (row,) = models.rows_of(zero_shot_head([TagSpec(words)], model.width, spec.threshold, model.vocabulary, embed))
+    (row,) = models.rows_of(zero_shot_head([TagSpec(words)], model.backbone, model.width, model.vocabulary, embed))
     if idle:
         row[[PRIOR_WEIGHT, BIAS]] = 0, UNTRAINED_BIAS
     return row

@@ -71,7 +71,8 @@ def tag_stats(snapshot: Snapshot) -> list[TagStats]:
 
     def stats(tag: StoredTag) -> TagStats:
         given = snapshot.tags.photos_with(tag.id)
-        doubt = float(np.sum(1 - given["score"][given["source"] == MODEL]))
+        is_guess = (given["source"] == MODEL) & ~np.isin(given["photo"], snapshot.tags.photos_by_kinds(tag.id))
+        doubt = float(np.sum(1 - given["score"][is_guess]))
         return TagStats(
             tag.id,
             tag.name,

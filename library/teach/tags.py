@@ -9,6 +9,7 @@ from tagwell.core.tag_names import MAX_TAG_LENGTH, clean, fold, forms, nearest, 
 from tagwell.library.db import tags
 from tagwell.library.db.answers import clear_spot_checks
 from tagwell.library.db.connection import Library
+from tagwell.library.db.files import photos_by_keyword
 from tagwell.library.db.models import Heads, Model, active_model, log_odds, read_heads, write_start
 from tagwell.library.db.scores import TagLogits, compute_logits, drop_logits, read_logits, write_logits
 from tagwell.library.db.tags import State, StoredTag, all_tags, read_names, read_tag, update_tag
@@ -16,6 +17,7 @@ from tagwell.library.db.taxonomy import read_taxonomy
 from tagwell.library.teach.starts import zero_shot_row
 from tagwell.model.backbones.registry import zero_shot_spec
 from tagwell.model.head import MAX_TAGS
+from tagwell.model.zeroshot.tag_file import RELATION
 
 
 def find_tag(database: sqlite3.Connection, name: str) -> StoredTag | None:
@@ -25,6 +27,13 @@ def find_tag(database: sqlite3.Connection, name: str) -> StoredTag | None:
 
 def active_tag(database: sqlite3.Connection, name: str) -> StoredTag | None:
     return tag if (tag := find_tag(database, name)) and tag.is_active else None
+
+
+def aliased_tag(database: sqlite3.Connection, name: str) -> StoredTag | None:
+    """The tag that the model also calls so, unless that is the name of a tag or a keyword of the owner's."""
+    if not (tag := _by_alias(database).get(key := tag_key(clean(name)))) or find_tag(database, name):
+        return None
+    return None if key in map(tag_key, photos_by_keyword(database)) else tag
 
 
 def tag_by_id(database: sqlite3.Connection, tag: int) -> StoredTag:
@@ -39,11 +48,10 @@ def require_tag(library: Library, name: str, *, any_form: bool = False) -> int:
         if tag := active_tag(database, name):
             return tag.id
         known = _by_folded_name(database)
-        aliases = read_taxonomy(database, all_tags(database), read_names(database)).aliases
-    by_alias = {fold(alias): tag for tag, names in aliases.items() for alias in names}
-    for by_name in [{key: tag.id for key, tag in known.items()}, by_alias] if any_form else []:
-        if found := next(filter(None, map(by_name.get, forms(fold(clean(name))))), None):
-            return found
+        by_alias = _by_alias(database)
+    for by_name in (known, by_alias) if any_form else ():
+        if tag := next(filter(None, map(by_name.get, forms(fold(clean(name))))), None):
+            return tag.id
     near = nearest(name, {key: tag.name for key, tag in known.items()})
     hint = f"Did you mean {near}?" if near else "Give it a first answer to add it."
     raise NotFoundError(f'No tag is called "{name}". {hint}')
@@ -163,6 +171,11 @@ def head_for(database: sqlite3.Connection, model: Model, tag: StoredTag) -> Head
     return read_heads(database, model, [tag.id])
 
 
+def _by_alias(database: sqlite3.Connection) -> dict[str, StoredTag]:
+    aliases = read_taxonomy(database, known := all_tags(database), read_names(database)).aliases
+    return {tag_key(alias): known[tag] for tag, names in aliases.items() for alias in names}
+
+
 def _by_folded_name(database: sqlite3.Connection) -> dict[str, StoredTag]:
     known = all_tags(database)
     return {fold(key): known[tag] for key, tag in read_names(database).tags.items() if known[tag].is_active}
@@ -171,6 +184,8 @@ def _by_folded_name(database: sqlite3.Connection) -> dict[str, StoredTag]:
 def _valid_name(name: str, description: str = "") -> str:
     if not fold(name := clean(name)):
         raise RefusalError("A tag needs a name.")
+    if note := RELATION.search(f"{name} {description}"):
+        raise RefusalError(f"{note[0]} belongs in a tag file. Here, give a name and perhaps a description.")
     if len(name) + len(description) > MAX_TAG_LENGTH:
         raise RefusalError(f"A tag and its description may have {MAX_TAG_LENGTH} characters at most.")
     return name

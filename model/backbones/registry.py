@@ -33,6 +33,7 @@ class ZeroShotSpec:
     threshold: float  # the probability that gave the best F1 in that fit
     specificity: tuple[float, float] = (0, 0)  # a further term of that fit: see `Prior.specificity`
     top_cells: int = 5
+    is_multilingual: bool = False
     pads_to_context: bool = False
     strips_punctuation: bool = False
 
@@ -99,6 +100,7 @@ BACKBONES = {
             threshold=0.34,
             specificity=(19, 0.47),
             top_cells=3,
+            is_multilingual=True,
             pads_to_context=True,
             strips_punctuation=True,
         ),

@@ -34,7 +34,7 @@ def new_head(tags: Sequence[TagSpec], backbone: Backbone, threshold: float | Non
     """With a backbone that has no text encoder, it scores nothing until it is fitted."""
     if not (spec := zero_shot_spec(backbone.name)):
         return untrained_head(tags, backbone.width, threshold or 0.5)
-    known = shipped_embeddings(backbone.name)
+    known = dict(shipped_embeddings(backbone.name))
 
     def embed(phrases: Sequence[str]) -> np.ndarray:
         if missing := [phrase for phrase in dict.fromkeys(phrases) if phrase not in known]:
@@ -49,4 +49,4 @@ def new_head(tags: Sequence[TagSpec], backbone: Backbone, threshold: float | Non
     calibration, specificity = (np.array(numbers, np.float32) for numbers in (spec.calibration, spec.specificity))
     no_tags = vocabulary[:0], np.empty(0, np.float32)
     prior = Prior(*no_tags, vocabulary, kinds, calibration, specificity, np.array(spec.top_cells))
-    return zero_shot_head(tags, backbone.width, threshold or spec.threshold, prior, embed)
+    return zero_shot_head(tags, backbone.name, backbone.width, prior, embed).with_threshold(threshold)

@@ -1,13 +1,15 @@
 """Scoring tags that a request names, in place of the model's own."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
 
 import numpy as np
 
 from tagwell.core.errors import RefusalError, TagwellError
 from tagwell.core.settings import Settings
-from tagwell.core.tag_names import tag_key
-from tagwell.model.backbones.registry import require_zero_shot, zero_shot_spec
+from tagwell.core.tag_names import forms, tag_key
+from tagwell.model.backbones.registry import zero_shot_spec
+from tagwell.model.features import Features
 from tagwell.model.head import Head
 from tagwell.model.zeroshot import onnx_text_encoder
 from tagwell.model.zeroshot.tag_file import read_tag_list
@@ -34,38 +36,54 @@ def read_own_tags(text: str) -> list[TagSpec]:
     if len(text) > MAX_OWN_TAGS_LENGTH:
         raise RefusalError(f"Your tags may have {MAX_OWN_TAGS_LENGTH:,} characters in all.")
     try:
-        return read_tag_list(text, "The list of tags", MAX_OWN_TAGS)
+        return read_tag_list(text, "Your list", MAX_OWN_TAGS)
     except TagwellError as error:
         raise RefusalError(str(error)) from None
 
 
+@dataclass(frozen=True, eq=False, kw_only=True)
+class _OwnHead(Head):
+    """The tags that the model has are scored by the model, with its kinds and all that it has learned."""
+
+    model: Head
+    model_rows: Mapping[int, int]  # by this head's
+
+    def _own_scores(self, features: Features) -> np.ndarray:
+        scores = super()._own_scores(features)
+        scores[list(self.model_rows)] = self.model.scores(features)[list(self.model_rows.values())]
+        return scores
+
+    def heatmap(self, features: Features, name: str) -> np.ndarray:
+        if (row := self.model_rows.get(self.names.index(name))) is None:
+            return super().heatmap(features, name)
+        return self.model.heatmap(features, self.model.names[row])
+
+
 def own_head(tags: Sequence[TagSpec], model: Head, backbone: str, settings: Settings) -> Head:
-    """A bare name that the model knows is scored as the model scores it, with all that it has learned."""
     if reason := why_unavailable(backbone, settings):
         raise RefusalError(reason)
     assert model.prior
-    prior, known = model.prior, {} if model.single_label else _rows_by_key(model)
-    rows = np.array([-1 if tag.description or tag.is_subject else known.get(tag_key(tag.name), -1) for tag in tags])
-    is_known = rows >= 0
+    rows, placeholder = {} if model.single_label else _model_rows(tags, model), model.prior.vocabulary[0]
 
     def embed(phrases: Sequence[str]) -> np.ndarray:
-        embeddings = np.empty((len(tags), prior.vocabulary.shape[1]), np.float16)
-        embeddings[is_known] = prior.tags[rows[is_known]]
-        if new := [phrase for phrase, row in zip(phrases, rows, strict=True) if row < 0]:
-            embeddings[~is_known] = onnx_text_encoder.text_encoder(backbone, settings).embed(new)
-        return embeddings
+        return np.stack(
+            [
+                placeholder if index in rows else onnx_text_encoder.text_encoder(backbone, settings).embed([phrase])[0]
+                for index, phrase in enumerate(phrases)
+            ]
+        )
 
-    threshold = require_zero_shot(backbone, "Scoring your own tags").threshold
-    head = zero_shot_head(tags, model.weights.shape[1], threshold, prior, embed)
-    assert head.prior
-    head.prior.gains[is_known] = prior.gains[rows[is_known]]
-    for part in ("prior_weight", "weights", "thresholds"):
-        getattr(head, part)[is_known] = getattr(model, part)[rows[is_known]]
-    head.bias[is_known] += model.bias[rows[is_known]]
-    return head
+    head = zero_shot_head(tags, backbone, model.weights.shape[1], model.prior, embed)
+    head.thresholds[list(rows)] = model.thresholds[list(rows.values())]
+    parts = {part.name: getattr(head, part.name) for part in fields(Head)}
+    return _OwnHead(**parts, model=model, model_rows=rows)
 
 
-def _rows_by_key(model: Head) -> dict[str, int]:
+def _model_rows(tags: Sequence[TagSpec], model: Head) -> dict[int, int]:
+    """For the bare names that the model has: as they are, in the singular or plural, or as another name."""
     rows = list(enumerate(model.names))
-    aliases = {tag_key(alias): row for row, name in rows for alias in model.taxonomy.aliases.get(name, ())}
-    return aliases | {tag_key(name): row for row, name in rows}
+    known = {tag_key(alias): row for row, name in rows for alias in model.taxonomy.aliases.get(name, ())}
+    known |= {tag_key(name): row for row, name in rows}
+    bare = {index: tag.name for index, tag in enumerate(tags) if not (tag.description or tag.nudge or tag.is_subject)}
+    found = {index: [known[form] for form in forms(tag_key(name)) if form in known] for index, name in bare.items()}
+    return {index: matches[0] for index, matches in found.items() if matches}

@@ -1,20 +1,25 @@
 """The text embeddings that ship with tagwell, so that tagging needs no text encoder: the vocabulary's, and the tags'.
 
-After changing everyday.txt, vocabulary.txt or a backbone's prompts, run: python -m tagwell.model.zeroshot.shipped
+After changing a text file here, or a backbone's prompts, run: python -m tagwell.model.zeroshot.shipped
 """
 
+import functools
+from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from tagwell.model.backbones.registry import BACKBONES, zero_shot_spec
+from tagwell.model.backbones.registry import BACKBONES, require_zero_shot, zero_shot_spec
 from tagwell.model.zeroshot import builtin
 from tagwell.model.zeroshot.prompts import to_phrase
 from tagwell.model.zeroshot.tag_file import read_tag_file
+from tagwell.model.zeroshot.translation import parallel_words
 from tagwell.model.zeroshot.vocabulary import read_vocabulary
 
 
-def shipped_embeddings(backbone: str) -> dict[str, np.ndarray]:
+@functools.cache
+def shipped_embeddings(backbone: str) -> Mapping[str, np.ndarray]:
     """By phrase, in float16."""
     with np.load(_path(backbone)) as stored:
         return dict(zip(stored["phrases"].tolist(), stored["embeddings"], strict=True))
@@ -22,7 +27,8 @@ def shipped_embeddings(backbone: str) -> dict[str, np.ndarray]:
 
 def phrases_to_ship(backbone: str) -> list[str]:
     tags = read_tag_file(builtin.TAG_FILE) if backbone == builtin.BACKBONE else []
-    return sorted({*read_vocabulary()[0], *(to_phrase(tag.description or tag.name) for tag in tags)})
+    parallel = parallel_words() if require_zero_shot(backbone, "Embedding words").is_multilingual else []
+    return sorted({*read_vocabulary()[0], *chain(*parallel), *(to_phrase(tag.description or tag.name) for tag in tags)})
 
 
 def _path(backbone: str) -> Path:

@@ -17,7 +17,7 @@ log = logging.getLogger(__name__)
 # ruff: noqa: RUF001
 
 NUDGE = re.compile(r"\[ ?([-+−–]?) ?(\d{1,2}(?:[.,]\d+)?|\.\d+) ?\]")
-KIND_OF, ALSO = r"(?:an? )?(?:kind|type)s? of\b", r"(?:also(?: called| known as)?|aka)\b"
+KIND_OF, ALSO = r"(?:an? )?(?:kind|type)s?[ -]of\b", r"(?:also(?: called| known as)?|aka)\b"
 RELATION = re.compile(
     rf"\[ ?(?:{KIND_OF}:?(?P<kind_of>[^][]+)|{ALSO}:?(?P<aliases>[^][]+)|(?P<subject>subject)) ?\]", re.IGNORECASE
 )
@@ -25,9 +25,10 @@ BROKEN_RELATION = re.compile(rf"\[ ?(?:{KIND_OF}|{ALSO})|\( ?{KIND_OF}", re.IGNO
 COMMENT = re.compile(r"\s*(#(\s|#|$)|```|[-=_*]{3,}\s*$)")  # also Markdown's code fences and rules
 BULLET = re.compile(r"\s*([-*•–]|\d{1,4}[.)])\s+(\[[ xX]\]\s+)?(?=\S)")
 QUOTED = re.compile(r"""["“„«'‘]([^"“”]+)["”“»'’]""")
-SEPARATOR = re.compile(r"[,;，；、](?![^][]{0,300}\])| \| ")  # but not in brackets, as in [-1,5]
+SEPARATOR = re.compile(r"[,;，；、،](?![^][]{0,300}\])| \| ")  # but not in brackets, as in [-1,5]
 LIST_ITEM = re.compile(rf'((?:\s*["“„«][^"“”]{{1,300}}["”“»])?.*?)(?:{SEPARATOR.pattern}|$)')  # quotes keep a comma
 HEADER = re.compile(r"(tags?|tag[ _]names?|names?|labels?|keywords?):?(\t+(description|nudge))?", re.IGNORECASE)
+HASHTAGS = re.compile(r"\s*#\w+(\s+#\w+)+\s*")
 JSON_LIST = re.compile(r"""\s*\[(\s*["'].*["'][\s,]*)\]\s*""", re.DOTALL)
 
 
@@ -36,13 +37,17 @@ def read_tag_file(path: Path, encoding: str | None = None) -> list[TagSpec]:
     text = read_text(path, encoding)
     if text.startswith("{\\rtf"):
         raise TagwellError(f"{path} is rich text. Save it as plain text.")
-    lines = enumerate((match[1] if (match := JSON_LIST.fullmatch(text)) else text).splitlines(), start=1)
+    lines = enumerate(_without_json_brackets(text).splitlines(), start=1)
     items = [(f"{path}, line {n}", list_item(line)) for n, line in lines if list_item(line) and not COMMENT.match(line)]
     if len(items) > 1 and HEADER.fullmatch(items[0][1]):
         log.warning("%s: %s is read as a heading. If it is a tag, put it in quotes.", *items.pop(0))
     if len(items) == 1:
         items = [(items[0][0], item) for item in _split_only_line(items[0][1])]
     return parse_tags([(place, _checked_line(place, line.strip())) for place, line in items], str(path))
+
+
+def _without_json_brackets(text: str) -> str:
+    return match[1] if (match := JSON_LIST.fullmatch(text)) else text
 
 
 def _split_only_line(line: str) -> list[str]:
@@ -77,8 +82,12 @@ def _checked_line(place: str, line: str) -> str:
 
 
 def read_tag_list(text: str, origin: str = "--tags", limit: int = MAX_TAGS) -> list[TagSpec]:
-    """Tags between commas or semicolons."""
-    entries = [(origin, entry) for line in text.splitlines() for entry in LIST_ITEM.findall(line)]
+    """Tags between commas or semicolons, a JSON list, or hashtags."""
+    if HASHTAGS.fullmatch(text):
+        text = ",".join(text.split())
+    entries = [
+        (origin, entry) for line in _without_json_brackets(text).splitlines() for entry in LIST_ITEM.findall(line)
+    ]
     return parse_tags(entries, origin, limit)
 
 
@@ -91,11 +100,13 @@ def parse_tags(entries: Iterable[tuple[str, str]], origin: str, limit: int = MAX
         if not entry:
             continue
         text, nudge = _without_nudge(place, unquoted(entry) if ":" in entry or "[" in entry else entry)
-        name, description = map(unquoted, name_and_description(RELATION.sub("", text)))
+        name, description = map(unquoted, name_and_description(RELATION.sub("", re.sub(r"(?<=\])\.$", "", text))))
         if not name:
             raise TagwellError(f'{place}: "{entry}" has no name.')
         if BROKEN_RELATION.search(name):
-            raise TagwellError(f'{place}: "{entry}" has a note that cannot be read. Write one as [kind of Animal].')
+            raise TagwellError(
+                f'{place}: "{entry}" has a note that cannot be read. Write notes as [kind of Animal] [also hound].'
+            )
         is_subject = any(note["subject"] for note in RELATION.finditer(text))
         tag = TagSpec(name, description, nudge, _listed(text, "kind_of"), _listed(text, "aliases"), is_subject)
         if replace(tags.setdefault(tag_key(name), tag), name=name) != tag:
@@ -123,8 +134,8 @@ def _without_nudge(place: str, entry: str) -> tuple[str, float]:
     size = float(number.replace(",", "."))
     if size and not sign:
         raise TagwellError(
-            f"{place}: {match[0]} has no sign. Write [+{number}] to make the tag easier to get, or [-{number}] to make "
-            "it harder. In a name, use round brackets."
+            f"{place}: the nudge of {entry} has no sign. Write [+{number}] to make the tag easier to get, or "
+            f"[-{number}] to make it harder. In a name, use round brackets."
         )
     return entry[: match.start()] + entry[match.end() :], size if sign == "+" else -size
 

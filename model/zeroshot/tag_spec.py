@@ -33,7 +33,11 @@ def taxonomy_of(tags: Sequence[TagSpec], origin: str = "The tags") -> Taxonomy[s
         if tag_key(name) in name_of:
             return name_of[tag_key(name)]
         near = nearest(name, {fold(key): known for key, known in name_of.items() if known != kind})
-        advice = f"Did you mean {near}?" if near else "Add it as a tag."
+        advice = (
+            f"Did you mean {near}?"
+            if near
+            else "Add it as a tag, or write notes as [kind of Animal, Pet] [also hound] [+1]."
+        )
         raise TagwellError(f'{origin}: {kind} is a kind of "{name}", and no tag is called that. {advice}')
 
     parents = {tag.name: [parent(name, tag.name) for name in tag.kind_of] for tag in tags if tag.kind_of}

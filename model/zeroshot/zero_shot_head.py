@@ -5,11 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from tagwell.model.backbones.registry import require_zero_shot
 from tagwell.model.features import l2_normalize
 from tagwell.model.head import Head
 from tagwell.model.zeroshot.prior import Prior, gain
 from tagwell.model.zeroshot.prompts import to_phrase
+from tagwell.model.zeroshot.shipped import shipped_embeddings
 from tagwell.model.zeroshot.tag_spec import TagSpec, taxonomy_of
+from tagwell.model.zeroshot.translation import IN_ENGLISH, translated
 
 Embed = Callable[[Sequence[str]], np.ndarray]  # from phrases to float16 (phrases, embedding)
 
@@ -28,11 +31,16 @@ def untrained_head(tags: Sequence[TagSpec], width: int, threshold: float, prior:
     )
 
 
-def zero_shot_head(tags: Sequence[TagSpec], width: int, threshold: float, vocabulary: Prior, embed: Embed) -> Head:
+def zero_shot_head(tags: Sequence[TagSpec], backbone: str, width: int, vocabulary: Prior, embed: Embed) -> Head:
     """`vocabulary` is any prior of the backbone's. Its own tags are not used."""
-    head = untrained_head(tags, width, threshold)
+    spec = require_zero_shot(backbone, "Making tags from words")
+    head = untrained_head(tags, width, spec.threshold)
     phrases = [to_phrase(tag.description or tag.name) for tag in tags]
-    embeddings = embed(phrases)
+    if spec.is_multilingual:
+        in_english = [IN_ENGLISH.get(phrase, phrase) for phrase in phrases]
+        embeddings = translated(embed(in_english), vocabulary, shipped_embeddings(backbone))
+    else:
+        embeddings = embed(phrases)
     centred = embeddings - vocabulary.centre
     for subject in head.taxonomy.subjects:  # it moves halfway to the mean of its kinds, and keeps its length
         if kinds := [index for index, name in enumerate(head.names) if subject in head.taxonomy.broader.get(name, ())]:

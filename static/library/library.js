@@ -123,12 +123,13 @@ function open(first) {
 }
 
 // New results would move the photos under the user's hand, so they come by themselves only at the top of a quiet page.
-async function offerNews(label) {
+// After a change of model, the same number of photos may be other ones.
+async function offerNews(label, hasChanged = false) {
   if (!result) return;
   const { total } = await api("GET", `photos?${new URLSearchParams({ ...result.asked, limit: 1 })}`).catch(() => result);
   const isQuiet = !scrollY && !viewer.open && !selected.size && !grid.matches(":hover, :focus-within");
-  if (!result.total || (isQuiet && total !== result.total && result.total < 100)) await search(result.asked);
-  else if (total !== result.total) Object.assign($("#more-photos"), { hidden: false, textContent: `${label}: show ${counted(total, "photo")}` });
+  if (!result.total || (isQuiet && (hasChanged || (total !== result.total && result.total < 100)))) await search(result.asked);
+  else if (hasChanged || total !== result.total) Object.assign($("#more-photos"), { hidden: false, textContent: `${label}: show ${counted(total, "photo")}` });
 }
 
 const nearEnd = new IntersectionObserver(telling(([{ isIntersecting }]) => isIntersecting && loadMore()), { rootMargin: "1500px" });
@@ -165,6 +166,6 @@ events.addEventListener("learned", telling(() => offerNews("It has learned")));
 
 telling(async () => {
   await restore();
-  await watchIndexing(() => offerNews("New photos"));
+  await watchIndexing(() => offerNews("New photos"), () => offerNews("The new tagger is ready", true).then(loadTags));
   await loadTags();
 })();

@@ -3,7 +3,9 @@
 import io
 import subprocess
 import sys
+import threading
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from PIL import Image
@@ -15,7 +17,8 @@ from tagwell.library.model_change import adopt_if_empty
 from tagwell.model import Settings, TagwellError
 
 from pictures import BLUE, GREEN, RED, saved, speckled
-from processes import serving
+from processes import serving, wait_until
+from toy import colour_tagger
 
 ODD_FILE, ODD_TAG = '<img src=x onerror=alert(1)> "a".jpg', '=<b>"Oma"</b>'
 
@@ -211,3 +214,17 @@ def test_a_page_that_is_open_during_a_rebuild_is_told_to_try_again(client, libra
         assert "when indexing has finished" in client.get(f"/api/photos/{answered}").json["message"]
     assert "No photo in the library" in refusal(other)
     assert "any more" in client.get(f"/api/photos/{answered}").json["message"]
+
+
+def test_an_open_page_says_that_the_model_is_changing_and_then_shows_its_tags(make_app, library, page):
+    app, released = make_app(), threading.Event()
+    library.tagger = colour_tagger(library.settings, ("Fire", "Grass", "Sky"))
+    library.tagger.encoder.space = "another"
+    with serving(app) as address, ThreadPoolExecutor(1) as pool:
+        pool.submit(library.index, track=lambda reads, *_: released.wait(60) and reads)
+        wait_until(lambda: app.test_client().get("/api/index").json["new_model"])
+        page.goto(f"{address}/library")
+        expect(page.locator("#indexing")).to_contain_text("A new tagger")
+        expect(page.locator("#counts")).to_contain_text("Green")
+        released.set()
+        expect(page.locator("#counts")).to_contain_text("Grass")

@@ -41,6 +41,8 @@ def test_every_route_takes_them_wherever_they_are_put(app, gallery):
         client.post("/predict", query_string={"tags": TAGS}, data=CAT).json,
         client.post("/predict?tags=espresso&tags=Katze", data=CAT).json,
         client.post("/predict", **form(tags=TAGS)).json,
+        client.post("/predict", **form(tags='["espresso", "Katze"]')).json,
+        client.post("/predict?tags=Katze", **form(tags="")).json,
         client.post("/predict", json={"url": f"{gallery}cat.jpg", "tags": TAGS}).json,
         client.post("/predict/batch", query_string={"tags": TAGS}, **form()).json["results"][0],
         client.post("/predict/batch", **form(tags=TAGS)).json["results"][0],
@@ -53,9 +55,26 @@ def test_every_route_takes_them_wherever_they_are_put(app, gallery):
 
 def test_a_name_that_the_model_knows_gets_the_models_score_and_needs_no_text_encoder(app, monkeypatch):
     monkeypatch.setattr(onnx_text_encoder, "text_encoder", None)
-    every, own = (app.test_client().post(f"/predict?all=1&{query}", data=CAT).json for query in ("", "tags=cat,ocean"))
+    every, own = (
+        app.test_client().post(f"/predict?all=1&{query}", data=CAT).json for query in ("", "tags=cat,pets,ocean")
+    )
     scores = {tag["name"]: tag["score"] for tag in every["tags"]}
-    assert own["tags"] == [{"name": "cat", "score": scores["Cat"]}, {"name": "ocean", "score": scores["Sea"]}]
+    assert [tuple(tag.values()) for tag in own["tags"]] == [
+        ("cat", scores["Cat"]),
+        ("pets", scores["Pet"]),
+        ("ocean", scores["Sea"]),
+    ]
+
+
+def test_a_translation_scores_as_the_english_word_and_a_narrower_word_does_not(app):
+    def scores(photo, tags):
+        reply = app.test_client().post("/predict", data={"file": (io.BytesIO(photo), "a"), "tags": tags, "all": "1"})
+        return [tag["score"] for tag in reply.json["tags"]]
+
+    english, *translations = scores(CAT, "A: cat, Katze, gato, 猫, кошка")
+    assert translations == pytest.approx([english] * 4, abs=0.002)
+    assert len(set(scores(CAT, "A: cat, ginger cat, tabby, gato negro"))) == 4
+    assert min(scores(REAL["astronaut"].read_bytes(), "Mensch, personas, 人")) > 0.34
 
 
 @pytest.mark.parametrize(
@@ -66,6 +85,11 @@ def test_a_name_that_the_model_knows_gets_the_models_score_and_needs_no_text_enc
 def test_a_list_that_cannot_be_used_is_refused(app, tags, message):
     response = app.test_client().post("/predict", query_string={"tags": tags}, data=CAT)
     assert (response.status_code, message in response.json["message"]) == (400, True)
+
+
+def test_a_file_of_tags_is_refused_and_not_ignored(client):
+    parts = {name: (io.BytesIO(CAT), name) for name in ("file", "tags")}
+    assert "as text" in client.post("/predict", data=parts).json["message"]
 
 
 def test_a_deployment_without_the_text_encoder_has_no_field_and_says_why(everyday, tmp_path, monkeypatch):
@@ -109,6 +133,10 @@ def test_changing_them_tags_the_uploaded_photos_again_and_a_mistake_is_shown_onc
         field.press("Enter")
         expect(first_tags).to_have_text(["Katze", "espresso"], timeout=180_000)
         expect(page.get_by_role("status")).to_have_text("2 photos tagged")
+        page.go_back()
+        expect(first_tags).to_have_text(["Cat", "Coffee"])
+        page.go_forward()
+        expect(first_tags).to_have_text(["Katze", "espresso"])
         page.reload()
         page.set_input_files("input[name=file]", REAL["cat"])
         expect(first_tags).to_have_text(["Katze"])

@@ -1,9 +1,15 @@
 import pytest
 
 from tagwell.library.db.answers import count_answers
+from tagwell.library.search.engine import search
 from tagwell.library.search.parser import completions
+from tagwell.library.search.photos import describe
 from tagwell.library.teach import tags
+from tagwell.library.teach.answer_files import load_answers
+from tagwell.library.teach.answers import add_tag
 from tagwell.library.teach.checkpoint import taught_head
+from tagwell.library.teach.questions import border, questions
+from tagwell.model import TagwellError
 
 from pictures import BLUE, GREEN, RED
 from toy import with_kinds
@@ -57,6 +63,36 @@ def test_another_name_finds_a_tag_unless_the_owner_has_a_tag_of_that_name(colour
     assert tags.require_tag(colours, "scarlet", any_form=True) == tags.require_tag(colours, "Red")
     colours.answer("Scarlets", True, "blue.jpg")
     assert colours.find("scarlet") == ["blue.jpg"]
+
+
+def test_a_keyword_shares_another_name_and_its_own_count_opens_it_alone(colours):
+    colours.add("keyword.jpg", BLUE, xmp=sidecar(bag("dc:subject", "Scarlet")).encode())
+    colours.index()
+    assert (colours.find("scarlet"), "red.jpg" in colours.find("-scarlet")) == (["keyword.jpg", "red.jpg"], False)
+    for _, count, query in search(colours.snapshots.current(), "").counts():
+        assert len(colours.find(query)) == count
+    colours.answer("Scarlet", False, "keyword.jpg")
+    assert colours.said() == {"keyword.jpg": {"Scarlet": False}}
+
+
+def test_an_answer_under_another_name_goes_to_that_tag(colours, tmp_path):
+    colours.answer("Scarlet", True, "blue.jpg")
+    (tmp_path / "answers.csv").write_text(f"path,tag,answer\n{colours.photos}/green.jpg,fire engine,yes")
+    load_answers(colours, tmp_path / "answers.csv")
+    with pytest.raises(TagwellError, match="another name for Red"):
+        add_tag(colours, "scarlet")
+    assert colours.said() == {"blue.jpg": {"Red": True}, "green.jpg": {"Red": True}}
+
+
+def test_teaching_a_broad_tag_passes_over_the_photos_that_its_kinds_settle(colours):
+    snapshot, paint = colours.snapshots.current(), tags.require_tag(colours, "Paint")
+    assert [photo.file.path.name for photo in describe(snapshot, questions(snapshot, paint, 3))] == ["blue.jpg"]
+    assert [border(snapshot, paint, threshold)[2] for threshold in (0.999, 0.001)] == [2, 3]
+
+
+def test_a_note_of_a_tag_file_does_not_become_part_of_a_name(colours):
+    with pytest.raises(TagwellError, match="tag file"):
+        colours.answer("Pink [kind of Red]", True, "red.jpg")
 
 
 @pytest.mark.parametrize("rebuilds", [False, True])

@@ -45,7 +45,9 @@ def test_a_subject_looks_for_its_kinds_as_much_as_for_its_own_word():
     words = np.eye(8, dtype=np.float16)
     vocabulary = Prior(words[:0], np.empty(0), np.vstack([words, -words]), np.eye(16, dtype=bool), np.ones(3))
     tags = read_tag_list("View [subject], Sea [kind of View], Hill [kind of View], Pet, Dog [kind of Pet]")
-    embeddings = zero_shot_head(tags, 8, 0.5, vocabulary, lambda phrases: words[: len(phrases)].copy()).prior.tags
+    embeddings = zero_shot_head(
+        tags, "clip-resnet50", 8, vocabulary, lambda phrases: words[: len(phrases)].copy()
+    ).prior.tags
     assert embeddings[0, :3] == pytest.approx(l2_normalize(np.array([1, 0.5**0.5, 0.5**0.5])), abs=1e-3)
     assert (embeddings[1:] == words[1:5]).all()
 

@@ -100,6 +100,11 @@ def test_underscores_and_letter_case_make_no_new_tag_and_accents_do():
     assert [tag.name for tag in read_tag_list("Old town, old_town, Rose, Rosé")] == ["Old town", "Rose", "Rosé"]
 
 
+@pytest.mark.parametrize("text", ['["#dog", "#cat"]', "#dog #cat", "#dog، #cat"])
+def test_a_list_may_be_json_or_hashtags(text):
+    assert [tag.name for tag in read_tag_list(text)] == ["#dog", "#cat"]
+
+
 def test_a_list_may_have_spaces_and_a_last_comma():
     assert [tag.name for tag in read_tag_list("beach, old town;sunset,")] == ["beach", "old town", "sunset"]
 
