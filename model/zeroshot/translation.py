@@ -34,10 +34,8 @@ def parallel_words() -> list[list[str]]:
 
 def translated(embeddings: np.ndarray, prior: Prior, known: Mapping[str, np.ndarray]) -> np.ndarray:
     """Each translation of a vocabulary word gets that word's embedding. `known` has those of `parallel_words`."""
-    english, *others = (
-        np.mean([known[word] for word in words], axis=0, dtype=np.float32) for words in parallel_words()
-    )
-    languages = np.linalg.qr((others - english).T)[0]  # (embedding, languages), orthonormal
+    means = np.array([[known[word] for word in words] for words in parallel_words()], np.float32).mean(axis=1)
+    languages = np.linalg.qr((means[1:] - means[0]).T)[0]  # (embedding, languages), orthonormal
     tags, words = embeddings - prior.centre, prior.vocabulary - prior.centre
     neutral_tags, neutral_words = (l2_normalize(some - some @ languages @ languages.T) for some in (tags, words))
     cosines = neutral_tags @ neutral_words.T

@@ -19,9 +19,10 @@ from tagwell.model.runtime.torch_encoder import TorchEncoder
 from tagwell.model.zeroshot.builtin import BACKBONE, TAG_FILE, checkpoint_path
 from tagwell.model.zeroshot.new_model import new_checkpoint
 from tagwell.model.zeroshot.onnx_text_encoder import text_encoder
-from tagwell.model.zeroshot.shipped import phrases_to_ship, shipped_embeddings
+from tagwell.model.zeroshot.shipped import shipped_embeddings
 from tagwell.model.zeroshot.tag_file import read_tag_file, read_tag_list
 from tagwell.model.zeroshot.torch_text_encoder import TorchTextEncoder
+from tagwell.model.zeroshot.write_shipped import phrases_to_ship
 
 from pictures import REAL, saved, speckled
 from processes import ROOT, tagwell
@@ -132,7 +133,7 @@ def test_a_siglip2_checkpoint_of_format_1_merges_no_tokens_and_keeps_its_prior(c
 @pytest.mark.parametrize("backbone", filter(zero_shot_spec, BACKBONES))
 def test_the_shipped_embeddings_are_current(real_weights, backbone):
     shipped = shipped_embeddings(backbone)
-    assert list(shipped) == phrases_to_ship(backbone), "Run: python -m tagwell.model.zeroshot.shipped"
+    assert list(shipped) == phrases_to_ship(backbone), "Run: python -m tagwell.model.zeroshot.write_shipped"
     sample = list(shipped)[::50]
     fresh = TorchTextEncoder(backbone).embed(sample)
     np.testing.assert_allclose([shipped[phrase] for phrase in sample], fresh, atol=1e-3)
