@@ -14,6 +14,7 @@ import click
 
 from bench.servers import run_tagwell, slow_gallery, tagwell_server
 from tagwell.media.folders import find_photos
+from tagwell.model import Tag, Tagger
 
 
 def _timed(*arguments: str | Path) -> tuple[list[Any], float]:
@@ -32,7 +33,9 @@ def main(folder: str) -> None:
     with slow_gallery(photos) as url:
         tagged, tag_seconds = _timed("tag", *photos)
         (scraped,), scrape_seconds = _timed("scrape", url)
-        expected = Counter(tag["name"] for photo in tagged for tag in photo["tags"][:3])
+        head = Tagger.load().head
+        specific = [head.specific([Tag(**tag) for tag in photo["tags"]]) for photo in tagged]
+        expected = Counter(tag.name for tags in specific for tag in tags[:3])
         agree = expected == {row["name"]: row["count"] for row in scraped["tally"]}
         print(
             f"{len(photos)} photos: tag {tag_seconds:.1f} s, scrape {scrape_seconds:.1f} s. The tallies agree: {agree}"
