@@ -19,15 +19,22 @@ ROOT = Path(__file__).parent.parent
 
 
 def create_app(
-    settings: Settings | None = None, tagger: Tagger | None = None, *, folder: Path | None = None
+    settings: Settings | None = None,
+    tagger: Tagger | None = None,
+    *,
+    folder: Path | None = None,
+    finds_library: bool = False,
 ) -> APIFlask:
     """Settings come from the environment, and the model is loaded from them, unless they are given.
 
     With a `folder`, it serves the library too. Unless it is given a tagger, it also starts indexing that folder.
+    With `finds_library` it does so for the library that exists, unless a setting suggests that others can reach it.
     """
     settings = settings or Settings.read()
     if folder and (settings.public or settings.trusted_proxies) and not settings.api_key:
         raise TagwellError(security.NEEDS_PASSWORD)
+    is_shared = settings.public or settings.trusted_proxies or settings.api_key or settings.cors_origins
+    has_library = bool(folder) or (finds_library and not is_shared and not settings.model and settings.library.is_dir())
     tls_context(settings.ca_bundle)  # a wrong one should stop the start, and not the first scrape
     allow_many_open_files()
     release_freed_memory()
@@ -51,13 +58,13 @@ def create_app(
     app.jinja_options = {"trim_blocks": True, "lstrip_blocks": True}
     for part in (security, errors, own_tags, upload, scrape, api_docs, api):
         app.register_blueprint(part.blueprint)
-    if folder:
+    if has_library:
         from tagwell.app import library
 
         tagger = library.attach(app, settings, folder, tagger)
     tagger = tagger or Tagger.from_settings(settings)
-    app.extensions["tagwell"] = Service(settings, tagger, Admission(settings), has_library=bool(folder))
-    app.jinja_env.globals["has_library"] = bool(folder)
+    app.extensions["tagwell"] = Service(settings, tagger, Admission(settings), has_library)
+    app.jinja_env.globals["has_library"] = has_library
     api_docs.configure_openapi(app, needs_key=bool(settings.api_key))
     app.wsgi_app = behind_proxies(app.wsgi_app, settings.trusted_proxies)  # type: ignore[method-assign, assignment]
     return app

@@ -26,7 +26,7 @@ def export() -> None:
 @options.query
 @options.text_output(".csv")
 def as_csv(output: Path | None, **asked: Any) -> None:
-    """Write a row for each photo: its path, date and tags."""
+    """Write a row for each photo: its path, date, tags and place."""
     from tagwell.library.export.tables import write_csv
 
     with searching(**asked) as result, _text_file(output, "utf-8-sig") as file:  # Excel needs that mark
@@ -50,7 +50,7 @@ def answers(output: Path | None) -> None:
     """Write your answers and keywords as a label file, which `train` and `answer` read."""
     from tagwell.library.teach.answer_files import write_answers
 
-    with searching("", "best", None) as result, _text_file(output, "utf-8-sig") as file:
+    with searching("", "best", None) as result, _text_file(output, "utf-8-sig", private=False) as file:
         write_answers(file, result.snapshot)
 
 
@@ -131,8 +131,9 @@ def opensearch(url: str | None, index: str, output: Path | None) -> None:
 
 
 @contextmanager
-def _text_file(path: Path | None, encoding: str = "utf-8") -> Iterator[IO[str]]:
-    from tagwell.core.files import atomic_write_beside, remove_drafts
+def _text_file(path: Path | None, encoding: str = "utf-8", private: bool = True) -> Iterator[IO[str]]:
+    """`private` is for a file that says where photos were taken."""
+    from tagwell.core.files import atomic_write_beside, make_private, remove_drafts
 
     if path is None:
         yield sys.stdout
@@ -143,5 +144,7 @@ def _text_file(path: Path | None, encoding: str = "utf-8") -> Iterator[IO[str]]:
         atomic_write_beside(path) as draft,
         draft.open("w", encoding=encoding, errors="surrogateescape", newline="") as file,
     ):
+        if private:
+            make_private(draft)
         yield file
     say(f"Wrote {path}.")

@@ -68,7 +68,7 @@ def index(
 
     creates = any(folder.is_dir() for folder in folders) and not forget and not same_photo
     settings = Settings.read(model=model, device=device)
-    if folders and not creates and not (settings.home / "library").exists():
+    if folders and not creates and not settings.library.exists():
         raise click.BadParameter(f"There is no folder {folders[0]}.")
     if rebuild:
         say(f"The old file is now {set_aside(settings)}. Delete it when all is well.")

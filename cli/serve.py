@@ -20,7 +20,8 @@ from tagwell.cli.terminal import say
 def serve(folder: Path | None, host: str, port: int, model: str | None, device: str | None) -> None:
     """Run the web app.
 
-    With a FOLDER of photos, it serves your library too, and indexes that folder meanwhile.
+    With a FOLDER of photos, it serves your library too, and indexes that folder meanwhile. With no FOLDER and no
+    model, it serves the library that you have, on this machine alone.
     """
     listener, address = runners.listen(host, port)  # first, so that a port that is taken shows before any download
     public = None if ip_address(listener.getsockname()[0]).is_loopback else True
@@ -29,8 +30,8 @@ def serve(folder: Path | None, host: str, port: int, model: str | None, device: 
         from tagwell.app import create_app
         from tagwell.model import Settings
 
-        app = create_app(Settings.read(model=model, device=device, public=public), folder=folder)
-        say(f"tagwell is ready. Open {address}{'/library' if folder else ''}")
+        app = create_app(Settings.read(model=model, device=device, public=public), folder=folder, finds_library=True)
+        say(f"tagwell is ready. Open {address}{'/library' if 'photos' in app.blueprints else ''}")
         return app
 
     (runners.run_waitress if sys.platform == "win32" else runners.run_gunicorn)(load, listener)

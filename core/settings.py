@@ -64,6 +64,10 @@ class Settings(BaseSettings):
         entries = entries.split(",") if isinstance(entries, str) else entries
         return [entry.strip().lower().rstrip("/") for entry in entries if entry.strip()]
 
+    @property
+    def library(self) -> Path:
+        return self.home.absolute() / "library"
+
     def without_secrets(self) -> "Settings":
         """A copy that is safe to send to another machine."""
         return self.model_copy(update=dict.fromkeys(["api_key", "proxy", "opensearch_api_key", "opensearch_login"]))

@@ -4,15 +4,16 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from bs4.dammit import UnicodeDammit
 from PIL import ExifTags, Image, IptcImagePlugin
 
 from tagwell.core.tag_names import clean
+from tagwell.media.decode import png
 from tagwell.media.decode.pillow import open_image
 from tagwell.media.folders import RAW_SUFFIXES
-from tagwell.media.keywords import IPTC, WINDOWS, Entry
+from tagwell.media.keywords import IPTC, WINDOWS, WINDOWS_HIERARCHY, Entry
 from tagwell.media.xmp import Packet, Value
 from tagwell.media.xmp_marks import ADDED
 
@@ -20,6 +21,8 @@ IPTC_KEYWORDS = (2, 25)
 RAW_HEADER_BYTES = 1024 * 1024
 XMP_PACKET = re.compile(rb"<x:xmpmeta\b.*?</x:xmpmeta>", re.DOTALL)
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+ExifAndGps = tuple[dict[int, Any], dict[int, Any]]  # by tag
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,8 @@ class Embedded:
     xmp: Packet = field(default_factory=lambda: Packet(b""))
     exif: dict[int, Any] = field(default_factory=dict)
     iptc: dict[tuple[int, int], Any] = field(default_factory=dict)
+    gps: dict[int, Any] = field(default_factory=dict)
+    size: tuple[int, int] | None = None  # upright
 
     @property
     def added(self) -> list[str]:
@@ -60,19 +65,24 @@ class Embedded:
         windows = ""
         with suppress(TypeError, ValueError):
             windows = bytes(self.exif.get(ExifTags.Base.XPKeywords, b"")).decode("utf-16-le", "ignore")
-        older = [(WINDOWS, windows.split(";")), (IPTC, self.iptc_texts(IPTC_KEYWORDS))]
-        return [
-            *self.xmp.entries(),
-            *(Entry(one, clean(text)) for one, texts in older for text in texts if clean(text)),
-        ]
+        entries, in_iptc = self.xmp.entries(), self._iptc_values(IPTC_KEYWORDS)
+        if entries:  # XMP has the same words, and says what their code page is
+            in_iptc = [value for value in in_iptc if value.decode(errors="ignore").encode() == value]
+        older = [(WINDOWS, windows.split(";")), (IPTC, list(map(_decoded, in_iptc)))]
+        entries += (Entry(one, clean(text)) for one, texts in older for text in texts if clean(text))
+        paths = {*self.xmp.texts(WINDOWS_HIERARCHY.name), *self.xmp.texts("MicrosoftPhotoOld:LastKeywordXMP")}
+        is_path = {entry: "/" in entry.text and entry.text in paths and not entry.field.separator for entry in entries}
+        return [Entry(WINDOWS_HIERARCHY, entry.text) if is_path[entry] else entry for entry in entries]
 
     def properties(self) -> dict[str, Value]:
         values = {name: self.xmp.value(name) or self._older_value(where) for name, where in PROPERTIES.items()}
         return {name: value for name, value in values.items() if value}
 
     def iptc_texts(self, key: tuple[int, int]) -> list[str]:
-        values = value if isinstance(value := self.iptc.get(key) or [], list) else [value]
-        return [_decoded(one) for one in values if one]
+        return list(map(_decoded, self._iptc_values(key)))
+
+    def _iptc_values(self, key: tuple[int, int]) -> list[bytes]:
+        return list(filter(None, value if isinstance(value := self.iptc.get(key) or [], list) else [value]))
 
     def _older_value(self, where: Property) -> Value:
         for texts in (*map(self.iptc_texts, where.iptc), *([self._exif_text(tag)] for tag in where.exif)):
@@ -96,43 +106,44 @@ class Embedded:
 
 def read_embedded(path: Path) -> Embedded:
     """It decodes no picture. What is broken is passed over, and only a file that cannot be opened is an error."""
-    xmp, exif, iptc = b"", {}, {}
-    with path.open("rb") as file:
-        try:
-            with open_image(file) as image:
-                xmp = image.info.get("xmp") or b""
-                with suppress(Exception):
-                    exif = _flattened(Image.Image.getexif(image))  # a PNG's own would decode the picture
-                with suppress(Exception):
-                    iptc = IptcImagePlugin.getiptcinfo(image) or {}  # type: ignore[arg-type]
-        except Exception:
-            if path.suffix.lower() in RAW_SUFFIXES:
-                xmp, exif = _in_raw(file)
+    xmp, exif, iptc, size = b"", (dict[int, Any](), dict[int, Any]()), {}, None
+    with path.open("rb") as file, suppress(Exception), open_image(file) as image:
+        size, info = image.size, image.info
+        with suppress(Exception):
+            info |= png.late_metadata(file) if image.format == "PNG" else {}
+        xmp = info.get("xmp") or b""
+        with suppress(Exception):
+            exif = _flattened(Image.Image.getexif(image))  # a PNG's own would decode the picture
+        with suppress(Exception):
+            iptc = IptcImagePlugin.getiptcinfo(image) or {}  # type: ignore[arg-type]
+        if exif[0].get(ExifTags.Base.Orientation) in (5, 6, 7, 8) and image.format != "TIFF":  # Pillow turns those
+            size = size[1], size[0]
+    if not size and path.suffix.lower() in RAW_SUFFIXES:
+        xmp, exif = _in_raw(path)
     with suppress(Exception):
-        return Embedded(Packet(xmp), exif, iptc)
-    return Embedded(exif=exif, iptc=iptc)
+        return Embedded(Packet(xmp), exif[0], iptc, exif[1], size)
+    return Embedded(exif=exif[0], iptc=iptc, gps=exif[1], size=size)
 
 
-def _in_raw(file: IO[bytes]) -> tuple[bytes, dict[int, Any]]:
+def _in_raw(path: Path) -> tuple[bytes, ExifAndGps]:
     """Most RAW formats are TIFF, and the others have their XMP near the start."""
-    exif: dict[int, Any] = {}
-    with suppress(Exception):
-        file.seek(0)
+    exif: ExifAndGps = {}, {}
+    with suppress(Exception), path.open("rb") as file:
         (tags := Image.Exif()).load_from_fp(file)
         exif = _flattened(tags)
-    if isinstance(xmp := exif.get(ExifTags.Base.XMLPacket), bytes):
+    if isinstance(xmp := exif[0].get(ExifTags.Base.XMLPacket), bytes):
         return xmp, exif
-    with suppress(ValueError):  # Pillow may have closed it
-        file.seek(0)
+    with path.open("rb") as file:
         return next(iter(XMP_PACKET.findall(file.read(RAW_HEADER_BYTES))), b""), exif
-    return b"", exif
 
 
-def _flattened(exif: Image.Exif) -> dict[int, Any]:
-    tags = dict(exif)
+def _flattened(exif: Image.Exif) -> ExifAndGps:
+    tags, gps = dict(exif), {}
     with suppress(Exception):
         tags |= exif.get_ifd(ExifTags.IFD.Exif)
-    return tags
+    with suppress(Exception):
+        gps = dict(exif.get_ifd(ExifTags.IFD.GPSInfo))
+    return tags, gps
 
 
 def _decoded(text: bytes) -> str:

@@ -23,6 +23,7 @@ HIERARCHY = Field("lr:hierarchicalSubject", "rdf:Bag", "|", "\N{BROKEN BAR}")
 TAGS_LIST = Field("digiKam:TagsList", "rdf:Seq", "/", "\N{DIVISION SLASH}")
 FIELDS = (SUBJECT, HIERARCHY, TAGS_LIST)  # of XMP
 IPTC, WINDOWS = Field("IPTC:Keywords"), Field("EXIF:XPKeywords")
+WINDOWS_HIERARCHY = Field("MicrosoftPhoto:LastKeywordXMP", separator="/")  # Windows repeats these in `SUBJECT`
 _SEPARATORS = str.maketrans(dict.fromkeys([HIERARCHY.separator, HIERARCHY.stand_in, TAGS_LIST.stand_in], "/"))
 
 
@@ -97,7 +98,7 @@ def keywords_in(entries: Sequence[Entry]) -> list[str]:
 def combined(entries: Sequence[Entry], target: Field) -> Iterator[Entry]:
     """All of them as entries of one field, each once. A plain keyword that only repeats a level is left out."""
     seen = set[str]()
-    for field in dict.fromkeys([target, TAGS_LIST, HIERARCHY, IPTC, SUBJECT, WINDOWS]):
+    for field in dict.fromkeys([target, TAGS_LIST, HIERARCHY, WINDOWS_HIERARCHY, IPTC, SUBJECT, WINDOWS]):
         if not field.separator:
             seen |= keys_in(entry for entry in entries if entry.field.separator and target.separator)
         texts = dict.fromkeys(text for one in entries if one.field is field for text in one.spelled_for(target))

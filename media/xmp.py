@@ -3,7 +3,7 @@
 A sidecar can hold someone's edit history, so whatever is not changed stays as it was.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from lxml import etree
@@ -24,9 +24,14 @@ NAMESPACES = {
     "exif": "http://ns.adobe.com/exif/1.0/",
     "photoshop": "http://ns.adobe.com/photoshop/1.0/",
     "xmp": "http://ns.adobe.com/xap/1.0/",
+    "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
+    "mwg-rs": "http://www.metadataworkinggroup.com/schemas/regions/",
+    "MPReg": "http://ns.microsoft.com/photo/1.2/t/Region#",
+    "MicrosoftPhoto": "http://ns.microsoft.com/photo/1.0/",
+    "MicrosoftPhotoOld": "http://ns.microsoft.com/photo/1.0",
     "tagwell": "urn:tagwell:xmp:1.0/",
 }
-DATES = ("exif:DateTimeOriginal", "photoshop:DateCreated", "xmp:CreateDate")
+DATE_TAKEN, DATE_CREATED, DATE_DIGITISED = "exif:DateTimeOriginal", "photoshop:DateCreated", "xmp:CreateDate"
 TOOLKIT = "tagwell"  # marks a sidecar that an export began, until another program writes it
 NEW_SIDECAR = (
     '<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>\n'
@@ -88,9 +93,14 @@ class Packet:
                 items += [(one.get(_q("xml:lang"), ""), one.text) for one in _items(element) or [element]]
         return tuple((language, text) for language, text in items if text and text.strip())
 
-    def dates(self, names: Iterable[str] = DATES) -> Iterator[str]:
-        """The most telling first."""
-        return (text for name in names for text in self.texts(name))
+    def people(self) -> list[str]:
+        """The names of IPTC's list, and of the face regions of the Metadata Working Group and of Windows."""
+        query = "//mwg-rs:RegionList//@mwg-rs:Name | //mwg-rs:RegionList//mwg-rs:Name/text()"
+        query += " | //@MPReg:PersonDisplayName | //MPReg:PersonDisplayName/text()"
+        kind = "string(ancestor-or-self::rdf:li[1]//@mwg-rs:Type | ancestor-or-self::rdf:li[1]//mwg-rs:Type)"
+        names = self._root.xpath(query, namespaces=NAMESPACES)
+        faces = (name for name in names if name.getparent().xpath(kind, namespaces=NAMESPACES) in ("Face", "Pet", ""))
+        return [*self.texts("Iptc4xmpExt:PersonInImage"), *map(str, faces)]
 
     def set_value(self, name: str, value: Value, container: str = "") -> None:
         """An empty value removes the property."""

@@ -12,7 +12,7 @@ from tagwell.model.runtime.onnx_encoder import OnnxEncoder
 from processes import ROOT, run
 
 STORED = ROOT / "tests" / "stored"
-LIBRARIES = ["library-1", "library-2"]
+LIBRARIES = ["library-1", "library-2", "library-3"]
 LIBRARY = {
     "rocket": ("2020", {"Crème": 0.8552, "Warm": 0.3155}, []),
     "coffee": ("2019", {"Crème": 1, "Warm": 1}, []),

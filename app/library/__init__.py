@@ -20,13 +20,13 @@ from tagwell.model import Tagger
 log = logging.getLogger(__name__)
 
 
-def attach(app: APIFlask, settings: Settings, folder: Path, tagger: Tagger | None) -> Tagger:
+def attach(app: APIFlask, settings: Settings, folder: Path | None, tagger: Tagger | None) -> Tagger:
     """Gives the library's tagger."""
     library = Library(settings, create=True)
     atexit.register(library.close)  # so that no write-ahead log is left, and a copy of the file alone is whole
     with library.writing() as database:
-        (root,), roots = add_roots(database, [folder]), read_roots(database)
-    if others := [str(other) for other in roots if other != root and other.exists()]:
+        given, roots = add_roots(database, [folder] if folder else []), read_roots(database)
+    if given and (others := [str(other) for other in roots if other not in given and other.exists()]):
         log.info("The library also shows %s. For one of its own, set TAGWELL_HOME.", ", ".join(others))
     indexer = BackgroundIndexer(library)
     if not tagger:

@@ -169,7 +169,7 @@ def set_aside(settings: Settings) -> Path:
 
 
 def _path(settings: Settings) -> Path:
-    return settings.home.absolute() / "library" / "library.sqlite"
+    return settings.library / "library.sqlite"
 
 
 def _trouble(error: sqlite3.DatabaseError) -> str:

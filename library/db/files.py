@@ -3,17 +3,17 @@
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from tagwell.library.db.details import IS_PRESENT
 from tagwell.library.db.sql import ANY_OF, column, listed, scalar
 
 FILES = "files JOIN folders ON folders.id = folder"
-IS_PRESENT = "NOT gone AND +photo"  # the plus keeps SQLite from going by the index, which is slower for all rows
 # A photo that has just replaced another may prove to be an edit of it.
 MAY_BE_WRITTEN = """(
     EXISTS (SELECT 1 FROM written) AND EXISTS (
@@ -83,10 +83,9 @@ def keywords_of(database: sqlite3.Connection, folder: int, name: str) -> tuple[s
     return tuple(json.loads(scalar(database, query, folder, os.fsencode(name))))
 
 
-def write_file(
-    database: sqlite3.Connection, folder: int, file: StoredFile, taken: int | None, keywords: Iterable[str]
-) -> None:
-    row = file._asdict() | {"folder": folder, "taken": taken, "keywords": json.dumps(list(keywords))}
+def write_file(database: sqlite3.Connection, folder: int, file: StoredFile, details: Mapping[str, Any]) -> None:
+    """`details` are from `details.columns_for`."""
+    row = {**file._asdict(), "folder": folder, **details}
     row |= {"name": os.fsencode(file.name), "raw": file.raw and os.fsencode(file.raw)}
     database.execute(f"REPLACE INTO files ({', '.join(row)}) VALUES (:{', :'.join(row)})", row)
 
@@ -153,22 +152,22 @@ def count_photos(database: sqlite3.Connection) -> int:
     return scalar(database, "SELECT count(DISTINCT photo) FROM files WHERE NOT gone")
 
 
-def present_files(database: sqlite3.Connection) -> np.ndarray:
-    """A record for each file that holds a photo, with its "photo", "folder" and "taken"."""
-    query = f"SELECT photo, folder, coalesce(taken, 0) FROM files WHERE {IS_PRESENT}"
-    return np.fromiter(database.execute(query), [("photo", "i8"), ("folder", "i8"), ("taken", "i8")])
-
-
 def present_paths(database: sqlite3.Connection) -> Iterator[tuple[int, Path]]:
     rows = database.execute(f"SELECT photo, path, name FROM {FILES} WHERE {IS_PRESENT}").fetchall()
     return ((photo, Path(*map(os.fsdecode, parts))) for photo, *parts in rows)
 
 
 def photos_by_keyword(database: sqlite3.Connection) -> dict[str, np.ndarray]:
-    """For each spelling. Until a file has been compared with what exports wrote, all such words are left out."""
+    """For each spelling, with people's names.
+
+    Until a file has been compared with what exports wrote, all such words are left out.
+    """
     rows = database.execute(f"""
-        SELECT keyword.value, group_concat(photo) FROM files, json_each(keywords) AS keyword
-        WHERE keywords != '[]' AND {IS_PRESENT} AND (review = 'done' OR NOT {MAY_BE_WRITTEN}) GROUP BY keyword.value
+        SELECT word, group_concat(photo) FROM (
+            SELECT keyword.value AS word, photo FROM files, json_each(keywords) AS keyword
+            WHERE keywords != '[]' AND {IS_PRESENT} AND (review = 'done' OR NOT {MAY_BE_WRITTEN}) UNION ALL
+            SELECT value, photo FROM files, json_each(people) WHERE people != '[]' AND {IS_PRESENT}
+        ) GROUP BY word
     """)
     return {word: np.array(photos.split(","), int) for word, photos in rows}
 

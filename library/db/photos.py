@@ -67,6 +67,8 @@ def read_metadata(database: sqlite3.Connection, photo: int) -> Metadata:
 def write_metadata(database: sqlite3.Connection, photo: int, metadata: Metadata) -> None:
     fields = {name: value for name, value in asdict(metadata).items() if value not in (None, (), "")}
     database.execute("UPDATE photos SET metadata = ? WHERE id = ?", [json.dumps(fields), photo])
+    # A newer reading may give another date, and the old one would then tell the photo apart from its own edits.
+    database.execute("UPDATE last_seen SET taken = ?1 WHERE photo = ?2 AND taken IS NOT ?1", [metadata.taken, photo])
 
 
 def write_thumbnail(database: sqlite3.Connection, photo: int, thumbnail: tuple[bytes, bytes]) -> None:

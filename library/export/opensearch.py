@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 BATCH_SIZE = 500
 INDEX_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,200}")
 KEYWORD = {"type": "keyword", "normalizer": "folded"}
-INDEX = {
+INDEX: dict[str, dict[str, Any]] = {
     "settings": {"analysis": {"normalizer": {"folded": {"type": "custom", "filter": ["lowercase", "asciifolding"]}}}},
     "mappings": {
         "_meta": {"made_by": "tagwell"},
@@ -32,6 +32,9 @@ INDEX = {
             "path": {"type": "keyword"},
             "copies": {"type": "keyword"},
             "taken": {"type": "date"},
+            "place": KEYWORD,
+            "rating": {"type": "byte"},
+            "caption": {"type": "text"},
             "tags": KEYWORD,
             "scores": {
                 "type": "nested",
@@ -93,7 +96,9 @@ def _action(photo: Photo) -> BulkAction:
     fields = photo.to_json()
     path, *copies = (text.encode(errors="replace").decode() for text in (fields["path"], *fields["copies"]))
     tags = {"tags": [tag.name for tag in photo.tags], "scores": fields["tags"]}
-    return BulkAction(photo.id, path, {"id": photo.id, "path": path, "copies": copies, "taken": photo.taken, **tags})
+    about = {"taken": photo.taken, "place": [name for name in photo.place or () if name], "rating": photo.rating}
+    about["caption"] = photo.texts.caption
+    return BulkAction(photo.id, path, {"id": photo.id, "path": path, "copies": copies, **about, **tags})
 
 
 class _IndexClient:
@@ -126,9 +131,9 @@ class _IndexClient:
                 raise TagwellError(
                     f'The index "{self._index}" is another library\'s. Delete it, or give another --index.'
                 )
-        self._request(
-            "PUT", f"/{self._index}/_mapping", json.dumps({"_meta": {"made_by": "tagwell", "library": self._library}})
-        )
+        # An index from an earlier version gains the fields that it lacks.
+        mapping = INDEX["mappings"] | {"_meta": {"made_by": "tagwell", "library": self._library}}
+        self._request("PUT", f"/{self._index}/_mapping", json.dumps(mapping))
 
     def bulk(self, actions: Iterable[BulkAction]) -> int:
         """Gives the count of those that succeeded. The server answers 200 even where some did not."""

@@ -14,14 +14,13 @@ def write_rows(file: IO[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def write_csv(file: IO[str], photos: Iterable[Photo]) -> None:
-    write_rows(file, [("path", "taken", "tags")])
-    write_rows(
-        file,
-        (
-            (str(photo.file.path), (photo.taken or "").replace("T", " "), "; ".join(tag.name for tag in photo.tags))
-            for photo in photos
-        ),
-    )
+    write_rows(file, [("path", "taken", "tags", "place")])
+    write_rows(file, map(_row, photos))
+
+
+def _row(photo: Photo) -> list[str]:
+    taken = (photo.taken or "").replace("T", " ")[: {"year": 4, "month": 7}.get(photo.precision or "")]
+    return [str(photo.file.path), taken, "; ".join(tag.name for tag in photo.tags), str(photo.place or "")]
 
 
 def write_json(file: IO[str], photos: Iterable[Photo]) -> None:

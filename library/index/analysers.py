@@ -43,9 +43,8 @@ def make_thumbnail(picture: Image.Image) -> tuple[bytes, bytes]:
 
 
 ANALYSERS = {
-    "metadata": Analyser(
-        2, "path", metadata.in_photo, photos.write_metadata
-    ),  # its version also covers sidecars and twins
+    # Its version also covers sidecars, twins, names and places.
+    "metadata": Analyser(3, "path", metadata.in_photo, photos.write_metadata),
     "thumbnail": Analyser(1, "picture", make_thumbnail, photos.write_thumbnail),
 }
 

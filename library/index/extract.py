@@ -15,6 +15,7 @@ from tagwell.library.index.scan import ListedPhoto, stamp_of
 from tagwell.library.index.twins import are_twins
 from tagwell.media import metadata
 from tagwell.media.metadata import Metadata
+from tagwell.media.takeout import in_takeout
 from tagwell.media.xmp import XmpError
 from tagwell.model import Tagger
 
@@ -37,9 +38,14 @@ class Extracted:
     hash: str | None = None
     results: dict[str, Any] = field(default_factory=dict)  # by analyser. A `PhotoError` where one has failed.
     sidecars: tuple[Metadata, ...] = ()  # and its RAW twin's
+    takeout: Metadata = field(default_factory=Metadata)
     problem: str | None = None  # with no hash it is the photo's, and otherwise a sidecar's
     is_transient: bool = False  # the problem is not in the file's bytes, so the next run tries again
     is_false_twin: bool = False  # its RAW file is another photo. Nothing else was read.
+
+    @property
+    def has_position(self) -> bool:
+        return any(getattr(one, "position", None) for one in (*self.sidecars, self.takeout, *self.results.values()))
 
 
 def read_photos(tagger: Tagger, jobs: list[ExtractJob], analysed: Analysed) -> list[Extracted]:
@@ -109,9 +115,15 @@ def _identify(tagger: Tagger, job: ExtractJob) -> Extracted:
             read = replace(read, problem=f"its sidecar is passed over: {error}")
         except OSError as error:
             read = replace(read, problem=f"its sidecar cannot be opened: {error.strerror}", is_transient=True)
-    if twin:  # Lightroom keeps a DNG's keywords inside it
+    if job.found.takeout and not job.found.takeout.is_in_cloud:
+        try:
+            read = replace(read, takeout=in_takeout(path.with_name(job.found.takeout.name)))
+        except OSError as error:
+            read = replace(read, problem=f"its JSON file cannot be opened: {error.strerror}", is_transient=True)
+    if twin:  # Lightroom keeps a DNG's keywords and stars inside it
         inside = metadata.in_header(twin)
-        read = replace(read, sidecars=(*read.sidecars, Metadata(keywords=inside.keywords, created=inside.taken)))
+        inside = replace(inside, taken=None, created=inside.taken, size=None, rating=inside.rating or None)
+        read = replace(read, sidecars=(*read.sidecars, inside))
     return read
 
 

@@ -25,6 +25,7 @@ from tagwell.library.index.extract import Extracted, ExtractJob, read_photos
 from tagwell.library.index.roots import add_roots, drop_moved_roots, read_roots
 from tagwell.library.index.scan import shot_name
 from tagwell.library.index.write import write_photo
+from tagwell.media.places import gazetteer
 from tagwell.model import Tagger
 
 log = logging.getLogger(__name__)
@@ -125,6 +126,8 @@ class _Run:
         done, heads, version = 0, None, None
         for batch in _timed_batches(self.track(reads, len(jobs), "Indexing")):
             whole = [read for read in batch if not read.is_false_twin]
+            if any(read.has_position for read in whole):
+                gazetteer()  # before the transaction, which answers would wait for
             with self.library.writing("photos") as database:
                 if version != revision(database, "model"):  # it is taught while it is indexed
                     is_active, version = models.is_in_state(database, self.model), revision(database, "model")

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tagwell.media.folders import IMAGE_SUFFIXES, NON_IMAGE_SUFFIXES, PHOTO_SUFFIXES, RAW_SUFFIXES, is_image
+from tagwell.media.takeout import json_names
 
 # This file works on paths as text: pathlib takes several times as long over 300,000 of them.
 # ruff: noqa: PTH118
@@ -38,6 +39,7 @@ class ListedPhoto:
     raw: ListedFile | None = None
     sidecars: tuple[ListedFile, ...] = ()
     owns_stem: bool = True  # photo.xmp could mean no other photo
+    takeout: ListedFile | None = None  # its JSON file
 
     @property
     def path(self) -> str:
@@ -45,7 +47,7 @@ class ListedPhoto:
 
     @property
     def companions(self) -> tuple[ListedFile, ...]:
-        return (*self.sidecars, self.raw) if self.raw else self.sidecars
+        return tuple(filter(None, [self.takeout, *self.sidecars, self.raw]))
 
     @property
     def companion_stamp(self) -> str:
@@ -62,6 +64,7 @@ def photos_among(
             sidecars[parts[0]] = listed
         else:
             photos[listed.name] = listed
+    json_files = {entry.name: entry for entry in entries if entry.name.endswith(".json")}
     twins = {name: photos.pop(raw) for name, raw in _raw_twins(photos, may_pair).items()}
 
     # Each sidecar has one owner: by its exact name, or else in another letter case, or else by its stem.
@@ -79,8 +82,9 @@ def photos_among(
             sidecars.get(base) or (by_lower.get(base.lower()) if spellings[base.lower()] == 1 else None)
             for base in ([name, raw.name] if raw else [name])
         ]
+        its_sidecars = tuple(filter(None, [*own, by_lower.get(stem) if owns_stem else None]))
         yield ListedPhoto(
-            folder, listed, raw, tuple(filter(None, [*own, by_lower.get(stem) if owns_stem else None])), owns_stem
+            folder, listed, raw, its_sidecars, owns_stem, _takeout(name, json_files) if json_files else None
         )
 
 
@@ -126,6 +130,12 @@ def _listed(entry: os.DirEntry[str]) -> ListedFile | None:
     if not is_wanted and (_is_in_cloud(about) or not is_image(entry.path)):
         return None
     return ListedFile(entry.name, _stamp(about), _is_in_cloud(about))
+
+
+def _takeout(photo: str, json_files: dict[str, os.DirEntry[str]]) -> ListedFile | None:
+    entry = next(filter(None, map(json_files.get, json_names(photo))), None)
+    about = entry and _about(entry)
+    return ListedFile(entry.name, _stamp(about), _is_in_cloud(about)) if entry and about else None
 
 
 def _about(entry: os.DirEntry[str]) -> os.stat_result | None:

@@ -5,13 +5,14 @@ import sqlite3
 import numpy as np
 
 from tagwell.core.errors import PhotoError
-from tagwell.library.db import files, photos, scores, written
+from tagwell.library.db import details, files, photos, scores, written
 from tagwell.library.db.features import write_features
 from tagwell.library.db.files import StoredFile
 from tagwell.library.db.models import Heads, Model
 from tagwell.library.index.analysers import ANALYSERS, versions
 from tagwell.library.index.extract import Extracted
 from tagwell.media.metadata import Metadata, in_name, merged
+from tagwell.media.places import gazetteer
 
 
 def write_photo(database: sqlite3.Connection, read: Extracted, model: Model, heads: Heads | None) -> None:
@@ -27,14 +28,15 @@ def write_photo(database: sqlite3.Connection, read: Extracted, model: Model, hea
     if read.hash:
         photo = photos.add_photo(database, read.hash)
         _write_results(database, photo, read, model, heads)
-        about = merged([*read.sidecars, photos.read_metadata(database, photo), in_name(name)])
+        about = merged([*read.sidecars, photos.read_metadata(database, photo), read.takeout, in_name(name)])
         if before == photo and read.problem:  # a sidecar that has become unreadable takes no keywords away
             about = merged([about, Metadata(keywords=files.keywords_of(database, folder, name))])
         if before and before != photo:
             photos.note_replaced(database, photo, before)
     stamp, raw = "" if read.is_transient else found.file.stamp, found.raw.name if found.raw else None
     row = StoredFile(name, raw, stamp, found.companion_stamp, False, photo, ANALYSERS["metadata"].version, read.problem)
-    files.write_file(database, folder, row, about.taken, about.keywords)
+    place = about.position and gazetteer().place_at(about.position)
+    files.write_file(database, folder, row, details.columns_for(database, about, place))
     if photo and (
         any(sidecar.added for sidecar in read.sidecars) or (before and written.has_records(database, before))
     ):

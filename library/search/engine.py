@@ -6,10 +6,11 @@ from typing import Literal
 
 import numpy as np
 
+from tagwell.library.search.fields import InFolder
 from tagwell.library.search.parser import parse, query_for
 from tagwell.library.search.photos import Photo, describe, describe_all
 from tagwell.library.search.snapshot import Snapshot
-from tagwell.library.search.terms import AllOf, HasTag, InFolder, Ranking, leaves, ranks
+from tagwell.library.search.terms import AllOf, HasTag, Ranking, leaves, ranks
 
 Order = Literal["best", "newest", "oldest"]
 MAX_RANKED = 200  # words and likeness let every photo through, so their result is the best so many

@@ -8,13 +8,12 @@ from lark import Lark, Token, Tree, UnexpectedInput
 
 from tagwell.core.errors import QueryError, UnknownWordError
 from tagwell.core.tag_names import clean, fold, nearest
+from tagwell.library.search.fields import ByCamera, HasName, HasShape, InDates, InFolder, InPlace, InRange
 from tagwell.library.search.tag_index import TagIndex
 from tagwell.library.search.terms import (
     AllOf,
     AnyOf,
     HasTag,
-    InFolder,
-    InYears,
     LikePhoto,
     LikeText,
     Not,
@@ -31,7 +30,7 @@ COMPLETIONS = 8
 
 QUOTES = '"“”„'  # a phone's keyboard curls them
 QUOTED = rf"[{QUOTES}](\\.|[^{QUOTES}\\])*[{QUOTES}]"
-FIELDS = "tag|year|folder|like"
+FIELDS = "tag|year|date|place|folder|name|camera|rating|mp|is|like"
 GRAMMAR = rf"""
     ?start: any_of
     ?any_of: all_of (_OR all_of)*
@@ -148,9 +147,23 @@ def _term(node: Tree[Token] | Token, query: str, tag_index: TagIndex, negations:
         case "like":
             return LikePhoto(value)
         case "year":
-            if not (years := re.fullmatch(r"(\d{4})(?:(?:\.\.|-)(\d{4}))?", value)):
+            if not re.fullmatch(r"\d{4}(-\d{4}|\.\.(\d{4})?)?|\.\.\d{4}", value):
                 raise QueryError(f'"{value}" is not a year. Write year:2018, or year:2018..2020.')
-            return InYears(*sorted(map(int, years.groups(years[1]))))
+            return InDates.parse(value)
+        case "date":
+            return InDates.parse(value)
+        case "place":
+            return InPlace(value)
+        case "name":
+            return HasName(value)
+        case "camera":
+            return ByCamera(value)
+        case "rating":
+            return InRange.parse("rating", value)
+        case "mp":
+            return InRange.parse("mp", value)
+        case "is":
+            return HasShape.parse(value)
     if field.lower() == "tag" and (tag := tag_index.find(value)):
         return HasTag(tag)
     if tags := tag_index.meanings(value):

@@ -1,37 +1,60 @@
-"""Which photos the library has, where they lie and when they were taken, as arrays over the photos' numbers."""
+"""Which photos the library has, and what they know about themselves, as arrays over the photos' numbers."""
 
+import re
 import sqlite3
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from tagwell.core.tag_names import fold
-from tagwell.library.db.files import folders, photos_by_keyword, present_files
+from tagwell.core.tag_names import clean, fold
+from tagwell.library.db import details
+from tagwell.library.db.connection import Library
+from tagwell.library.db.files import folders, photos_by_keyword
 from tagwell.library.db.photos import photo_count_bound
 from tagwell.library.index.roots import is_within, read_roots
+from tagwell.media.dates import DAY
+from tagwell.media.places import Place
 
-NO_DATE = 0
+COUNTRIES = {  # other names, by the gazetteer's
+    "united states": ("usa", "us", "america", "united states of america"),
+    "united kingdom": ("uk", "britain", "great britain"),
+    "netherlands": ("holland",),
+    "czech republic": ("czechia",),
+    "united arab emirates": ("uae",),
+}
 
 
 @dataclass(frozen=True, eq=False)
 class PhotoIndex:
+    """Each array of values has 0 for what is not known. A photo has what any of its copies has."""
+
+    library: Library  # for the parts that few searches need, which are read when one does
     newest_first: np.ndarray  # the numbers of the photos that have a file
-    taken: np.ndarray  # (numbers,): as 20180714093000
     files: np.ndarray  # a record for each, with its "photo" and its "folder"
     folders: dict[int, str]
     roots: list[Path]
     keywords: dict[str, np.ndarray]  # each spelling's photos
+    places: dict[int, Place]
+    taken: np.ndarray  # (numbers,): as 20180714093000
+    place: np.ndarray
+    width: np.ndarray
+    height: np.ndarray
+    rating: np.ndarray
 
     @classmethod
-    def read(cls, database: sqlite3.Connection) -> "PhotoIndex":
-        files = present_files(database)
-        taken = np.full(photo_count_bound(database), NO_DATE)
-        np.maximum.at(taken, files["photo"], files["taken"])
+    def read(cls, library: Library, database: sqlite3.Connection) -> "PhotoIndex":
+        files, values = details.present_files(database), {}
+        for name in ("taken", "place", "width", "height", "rating"):
+            known, values[name] = files[name] != 0, np.zeros(photo_count_bound(database), np.int64)
+            values[name][files["photo"][known]] = files[name][known]
+            np.maximum.at(values[name], files["photo"][known], files[name][known])
         present = np.flatnonzero(np.bincount(files["photo"]))
-        newest_first = present[np.argsort(-taken[present], kind="stable")]
-        return cls(newest_first, taken, files, folders(database), read_roots(database), photos_by_keyword(database))
+        newest_first = present[np.argsort(-values["taken"][present], kind="stable")]
+        roots, keywords = read_roots(database), photos_by_keyword(database)
+        return cls(library, newest_first, files, folders(database), roots, keywords, details.places(database), **values)
 
     @property
     def size(self) -> int:
@@ -54,6 +77,46 @@ class PhotoIndex:
             folder: fold_path(path[next((above[root] for root in above if is_within(path, root)), 0) :])
             for folder, path in self.folders.items()
         }
+
+    @cached_property
+    def days(self) -> tuple[np.ndarray, np.ndarray]:
+        return days_of(self.taken)
+
+    @cached_property
+    def places_by_name(self) -> dict[str, set[int]]:
+        """By `place_key`, for each district, town, region and country."""
+        found = defaultdict(set)
+        for number, place in self.places.items():
+            for key in map(place_key, filter(None, place)):
+                for name in (key, *COUNTRIES.get(key, ())):
+                    found[name].add(number)
+        return dict(found)
+
+    @cached_property
+    def cameras(self) -> dict[str, np.ndarray]:
+        with self.library.reading() as database:
+            return {name: photos[photos < self.size] for name, photos in details.photos_by_camera(database).items()}
+
+    @cached_property
+    def file_names(self) -> tuple[np.ndarray, np.ndarray]:
+        """Photos, and their files' names, folded."""
+        with self.library.reading() as database:
+            named = [(photo, name) for photo, name in details.file_names(database) if photo < self.size]
+        plain = (name.lower().replace("_", " ") if name.isascii() else fold(clean(name)) for _, name in named)
+        return np.array([photo for photo, _ in named], int), np.array(list(plain), np.dtypes.StringDType())
+
+
+def days_of(dates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first and the last day that each could be, as 20180714. Every month is taken to end on its 31st."""
+    days = dates // DAY
+    has_no_month, has_no_day = days % 10_000 == 0, days % 100 == 0
+    return np.where(days, days + 100 * has_no_month + has_no_day, 0), days + 1200 * has_no_month + 31 * has_no_day
+
+
+def place_key(name: str) -> str:
+    """Spellings such as "St. John's" and "Saint Johns" get one key."""
+    words = re.sub(r"[-\N{EN DASH}]", " ", re.sub(r"['.]", "", fold(name))).split()
+    return " ".join("saint" if word == "st" else word for word in words).removeprefix("the ")
 
 
 def fold_path(path: str) -> str:

@@ -1,4 +1,4 @@
-"""One photo as the library shows it: its files, its date and its tags."""
+"""One photo as the library shows it: its files, what they know about it, and its tags."""
 
 import os
 from collections.abc import Container, Iterable, Iterator, Sequence
@@ -8,10 +8,14 @@ from typing import Any
 import numpy as np
 
 from tagwell.library.db.connection import Library
+from tagwell.library.db.details import Texts, texts_of
 from tagwell.library.db.files import File, files_of
 from tagwell.library.db.photos import photo_ids, photo_numbers
+from tagwell.library.search.photo_index import PhotoIndex
 from tagwell.library.search.snapshot import Snapshot
 from tagwell.library.search.tag_index import NO, SOURCES
+from tagwell.media.dates import Precision, precision_of, to_iso
+from tagwell.media.places import Place
 
 PAGE_SIZE = 5000
 
@@ -28,8 +32,13 @@ class Photo:
     id: str  # the hash of its content
     files: list[File]  # its copies
     taken: str | None  # in ISO 8601, with no zone
+    precision: Precision | None  # how much of that is known
     tags: list[PhotoTag]  # best first
     rejected: list[str]
+    place: Place | None
+    size: tuple[int, int] | None
+    rating: int
+    texts: Texts
 
     @property
     def file(self) -> File:
@@ -45,6 +54,11 @@ class Photo:
             "id": self.id,
             "taken": self.taken,
             "copies": [str(other) for file in self.files for other in (file.path, file.raw) if other and other != path],
+            "precision": self.precision,
+            "place": self.place and str(self.place),
+            **dict(zip(("width", "height"), self.size or (None, None), strict=True)),
+            "rating": self.rating,
+            **self.texts._asdict(),
         }
 
 
@@ -52,10 +66,12 @@ def describe(snapshot: Snapshot, numbers: Sequence[int] | np.ndarray, folders: C
     """Copies in `folders` come first. A photo that has gone meanwhile is left out."""
     numbers = np.array([number for number in numbers if number < snapshot.photos.size], int)
     with snapshot.library.reading() as database:
-        rows = list(files_of(database, numbers))
+        rows, texts = list(files_of(database, numbers)), texts_of(database, numbers)
     photos: dict[int, Photo] = {}
     for number, key, _, file in sorted(rows, key=lambda row: row[2] not in folders):
-        photos.setdefault(number, Photo(key, [], _iso(snapshot.photos.taken[number]), [], [])).files.append(file)
+        if number not in photos:
+            photos[number] = _blank_photo(snapshot.photos, number, key, texts[number])
+        photos[number].files.append(file)
 
     entries = snapshot.tags.of_photos(snapshot.photos.mask(np.array(list(photos), int)))
     breadth = np.array([snapshot.tags.breadth.get(tag, 0) for tag in entries["tag"].tolist()])  # a kind wins a tie
@@ -83,6 +99,9 @@ def by_id(snapshot: Snapshot, ids: Iterable[str]) -> list[Photo]:
     return list(describe_all(snapshot, np.array(numbers, int)))
 
 
-def _iso(taken: int) -> str | None:
-    text = f"{taken:014}"
-    return f"{text[:4]}-{text[4:6]}-{text[6:8]}T{text[8:10]}:{text[10:12]}:{text[12:]}" if taken else None
+def _blank_photo(index: PhotoIndex, number: int, key: str, texts: Texts) -> Photo:
+    """Without its files and tags."""
+    date, width, height = int(index.taken[number]), int(index.width[number]), int(index.height[number])
+    taken, precision = (to_iso(date), precision_of(date)) if date else (None, None)
+    place, size = index.places.get(int(index.place[number])), (width, height) if width else None
+    return Photo(key, [], taken, precision, [], [], place, size, int(index.rating[number]), texts)

@@ -58,7 +58,7 @@ class SnapshotCache:
                 return self._snapshot
             self._model = find_model(database, cached=self._model)
             if photos != had_photos:  # as it is after a change of model
-                self._entries = EntryCache(PhotoIndex.read(database))
+                self._entries = EntryCache(PhotoIndex.read(self.library, database))
             tag_index = TagIndex.read(database, self._model, self._entries)
             self._snapshot: Snapshot = Snapshot(self, self._entries.photos, tag_index)
             self._versions = (photos, model, owner)

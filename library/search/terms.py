@@ -1,6 +1,5 @@
 """A query as a small tree. Each part knows which photos it lets through, and how well they fit."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -10,13 +9,11 @@ from tagwell.core.errors import QueryError
 from tagwell.library.db.features import encoded_photos, pooled_of
 from tagwell.library.db.photos import number_of
 from tagwell.library.search.embeddings import Embeddings
-from tagwell.library.search.photo_index import PhotoIndex, fold_path
+from tagwell.library.search.fields import Filter, Match
 from tagwell.library.search.snapshot import Snapshot, standardised
 from tagwell.library.search.tag_index import MODEL
 from tagwell.model.backbones.registry import zero_shot_spec
 from tagwell.model.zeroshot.onnx_text_encoder import text_encoder
-
-Match = tuple[np.ndarray, np.ndarray | float]  # a mask and scores, by the photos' numbers
 
 
 @dataclass(frozen=True)
@@ -27,36 +24,6 @@ class HasTag:
         entries, scores = snapshot.tags.photos_with(self.tag), np.zeros(snapshot.photos.size)
         scores[entries["photo"]] = entries["score"] + 0.01 * (entries["source"] != MODEL)
         return snapshot.photos.mask(entries["photo"]), scores
-
-
-@dataclass(frozen=True)
-class InYears:
-    first: int
-    last: int
-
-    def match(self, snapshot: Snapshot) -> Match:
-        return (snapshot.photos.taken >= max(1, self.first * 10**10)) & (
-            snapshot.photos.taken < (self.last + 1) * 10**10
-        ), 0
-
-
-@dataclass(frozen=True)
-class InFolder:
-    name: str
-
-    def folders(self, photo_index: PhotoIndex) -> list[int]:
-        """Those with these whole words in their path: "rome" finds "2018 Rome", and not "Jerome"."""
-        wanted = fold_path(self.name)
-        first, last = (r"\d" if end.isdigit() else r"[^\W\d]" for end in (wanted[:1], wanted[-1:]))
-        words = re.compile(rf"(?<!{first}){re.escape(wanted)}(?!{last})")
-        if re.match(r"[/\\]|\w:", self.name):
-            full = {folder: f"{fold_path(path)}/" for folder, path in photo_index.folders.items()}
-            return [folder for folder, path in full.items() if path.startswith(f"{wanted}/")]
-        return [folder for folder, name in photo_index.folder_names.items() if words.search(name)]
-
-    def match(self, snapshot: Snapshot) -> Match:
-        files = snapshot.photos.files
-        return snapshot.photos.mask(files["photo"][np.isin(files["folder"], self.folders(snapshot.photos))]), 0
 
 
 class Ranking:
@@ -144,7 +111,7 @@ class AnyOf:
         return mask, best
 
 
-Term = HasTag | InYears | InFolder | Ranking | Not | AllOf | AnyOf
+Term = HasTag | Filter | Ranking | Not | AllOf | AnyOf
 
 
 def leaves(term: Term, negated_too: bool = True) -> Iterator[Term]:

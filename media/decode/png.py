@@ -1,4 +1,4 @@
-"""What Pillow does not handle in a PNG file: its HDR chunk, and metadata that is very large or broken."""
+"""What Pillow does not handle in a PNG file: its HDR chunk, and metadata that is very large, late or broken."""
 
 import os
 import shutil
@@ -7,7 +7,7 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import IO
+from typing import IO, Any
 
 from PIL import PngImagePlugin
 
@@ -26,6 +26,17 @@ def cicp_of(file: IO[bytes]) -> Cicp | None:
         if kind == b"IDAT":
             break
     return None
+
+
+def late_metadata(file: IO[bytes]) -> dict[str | tuple[int, int], Any]:
+    """From the chunks after the picture, as in `Image.info`. Pillow would decode the picture to reach them."""
+    stream, is_late = PngImagePlugin.PngStream(file), False
+    for kind, start, end in _chunks(file):
+        is_late |= kind == b"IDAT"
+        if is_late and kind in (b"eXIf", b"iTXt", b"tEXt", b"zTXt") and end - start <= MAX_METADATA_BYTES:
+            file.seek(start + 8)
+            stream.call(kind, start + 8, end - start - 12)
+    return stream.im_info
 
 
 @contextmanager

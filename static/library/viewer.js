@@ -4,6 +4,12 @@ import { answer, events, wireVerdict } from "./answers.js";
 import { $, api, fileName, fromTemplate, pictureOf, searchFor, telling } from "./common.js";
 
 export const viewer = $("#viewer");
+const DATE_STYLES = {
+  year: { year: "numeric" },
+  month: { year: "numeric", month: "long" },
+  day: { dateStyle: "long" },
+  time: { dateStyle: "long", timeStyle: "short" },
+};
 let shown, list, onShow;
 
 export function view(photo, photos, whenShown = () => {}) {
@@ -12,9 +18,12 @@ export function view(photo, photos, whenShown = () => {}) {
   Object.assign($(".small", viewer), { src: pictureOf(photo.id, "thumbnail"), alt: fileName(photo) });
   Object.assign($(".large", viewer), { hidden: true, src: pictureOf(photo.id, "large") });
   $("h2", viewer).textContent = fileName(photo);
-  const style = { dateStyle: "long", timeStyle: photo.taken?.endsWith("00:00:00") ? undefined : "short" };
-  $(".when", viewer).textContent = photo.taken ? new Date(photo.taken).toLocaleString([], style) : "No date";
-  $(".where", viewer).textContent = [photo.path, ...photo.copies].join("\n");
+  $(".when", viewer).textContent = photo.taken ? new Date(photo.taken).toLocaleString([], DATE_STYLES[photo.precision]) : "No date";
+  const place = $(".place", viewer);
+  Object.assign(place, { hidden: !photo.place, textContent: photo.place, href: searchFor(`place:${quoted(photo.place ?? "")}`) });
+  $(".caption", viewer).textContent = [...new Set([photo.title, photo.caption, "★".repeat(Math.max(0, photo.rating))])].filter(Boolean).join("\n");
+  const facts = [photo.camera, photo.width && `${photo.width} × ${photo.height}`].filter(Boolean).join(", ");
+  $(".where", viewer).textContent = [facts, photo.path, ...photo.copies].filter(Boolean).join("\n");
   $(".like", viewer).href = searchFor(`like:${photo.id}`);
   $(".original", viewer).href = pictureOf(photo.id, "original");
   $(".previous", viewer).hidden = !neighbour(-1);
@@ -42,7 +51,8 @@ function showTags(photo) {
   [...viewer.querySelectorAll(".verdicts button")].find((button) => button.ariaLabel === focused)?.focus();
 }
 
-const spelling = (name) => (/^(?!(or|and|not)$)\p{L}+$/iu.test(name) ? name : `tag:"${name.replace(/["“”„\\]/g, "\\$&")}"`);
+const quoted = (text) => `"${text.replace(/["“”„\\]/g, "\\$&")}"`;
+const spelling = (name) => (/^(?!(or|and|not)$)\p{L}+$/iu.test(name) ? name : `tag:${quoted(name)}`);
 
 $(".large", viewer).onload = ({ target }) => (target.hidden = false);
 $(".large", viewer).onerror = ({ target }) => {

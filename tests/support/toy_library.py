@@ -38,6 +38,17 @@ def bag(field, *words, kind="Bag"):
     return f"<{field}><rdf:{kind}>{''.join(f'<rdf:li>{word}</rdf:li>' for word in words)}</rdf:{kind}></{field}>"
 
 
+def exif_of(**values):
+    """By the tags' names, each in the directory where a camera puts it."""
+    exif = Image.Exif()
+    for name, value in values.items():
+        if name.startswith("GPS"):
+            exif.get_ifd(ExifTags.IFD.GPSInfo)[ExifTags.GPS[name]] = value
+        else:
+            (exif.get_ifd(ExifTags.IFD.Exif) if ExifTags.Base[name] > 0x8300 else exif)[ExifTags.Base[name]] = value
+    return exif
+
+
 class ToyLibrary(Library):
     def __init__(self, photos):
         super().__init__(Settings.read(), create=True)
