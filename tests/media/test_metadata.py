@@ -193,8 +193,7 @@ def test_takeouts_time_is_local_to_its_position_and_other_json_says_nothing(tmp_
         ((40.758, -73.9855), ("New York City", "United States")),
         ((45.434, 12.339), ("Venice", "Italy")),
         ((48.8049, 2.1204), ("Versailles", "France")),
-        ((40.745, -74.03), ("Hoboken", "United States")),
-        ((38.6916, -9.216), ("Lisbon", "Portugal")),
+        ((36.1126, -115.1767), ("Las Vegas", "United States")),
         ((51.5007, -0.1246), ("London", "United Kingdom")),
         ((64.5, -18.0), ("", "Iceland")),
         ((35, -40), None),
@@ -203,3 +202,7 @@ def test_takeouts_time_is_local_to_its_position_and_other_json_says_nothing(tmp_
 )
 def test_a_position_gives_the_town_that_a_person_would_name(position, names):
     assert ((place := gazetteer().place_at(position)) and (place.town, place.country)) == names
+
+
+def test_a_city_does_not_take_in_a_town_of_another_region():
+    assert gazetteer().place_at((40.745, -74.03)).region == "New Jersey"
