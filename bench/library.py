@@ -37,7 +37,9 @@ from tagwell.model import Settings
 IN_A_FOLDER = 300
 ANSWERS = 300_000
 TAG_QUERIES = ("", "dog", "person car", "church OR castle", "-person", "(cat OR dog) -car year:2018", "folder:trip")
-WORD_QUERIES = ('"red tram in the snow"', '"a child on a horse" -dog', '"birthday cake" year:2015..2019')
+WORD_QUERIES = ("red tram in the snow", '"a child on a horse" -dog', "birthday candles 2015-2019")
+TRIP_QUERIES = ("red boat in Venice in July 2018", "old steam engine in Italy before 2016", "Paris 2020 white bus")
+POSITIONS = ((45.434, 12.339), (48.8584, 2.2945), (41.8902, 12.4922), (51.5007, -0.1246))
 
 
 def grow(library: Library, real: list[Extracted], folder: Path, size: int) -> None:
@@ -53,7 +55,8 @@ def grow(library: Library, real: list[Extracted], folder: Path, size: int) -> No
                 features = results[encoder := analyser_name(model.space)]
                 noisy = features.pooled + 0.004 * random.standard_normal(len(features.pooled), np.float32)
                 results[encoder] = replace(features, pooled=noisy.astype("<f2"))
-                results["metadata"] = Metadata(year * 10**10 + 701120000 + number % 60)
+                taken, position = year * 10**10 + 701120000 + number % 60, POSITIONS[first // IN_A_FOLDER % 4]
+                results["metadata"] = Metadata(taken, position=position)
                 found = ListedPhoto(str(trip), ListedFile(path.name, stamp_of(str(path)), False))
                 write_photo(
                     database, Extracted(found, hashlib.md5(path.name.encode()).hexdigest(), results), model, heads
@@ -104,7 +107,11 @@ def measure(folder: Path) -> None:
 
         while api("GET", "index")["indexing"]:
             time.sleep(0.5)
-        for kind, queries in [("tags", TAG_QUERIES), ("words", WORD_QUERIES)]:
+        for kind, queries in [
+            ("a place, a date and words", TRIP_QUERIES),
+            ("tags", TAG_QUERIES),
+            ("words", WORD_QUERIES),
+        ]:
             first = search(queries[0])
             medians = [1000 * statistics.median(search(query) for _ in range(5)) for query in queries]
             print(f"  searches by {kind}: {min(medians):.0f} to {max(medians):.0f} ms. The very first: {first:.1f} s")

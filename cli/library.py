@@ -1,7 +1,6 @@
 """`tagwell index` and `tagwell search`."""
 
 import logging
-import shlex
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -99,14 +98,14 @@ def index(
 @click.command(cls=options.QueryCommand)
 @options.query
 @click.option("--like", type=click.Path(exists=True, dir_okay=False), metavar="PHOTO", help="Rank by likeness to it.")
+@click.option("--weaker", is_flag=True, help="Print the photos that nearly match its words, in place of those that do.")
 @click.option("--json", "as_json", is_flag=True, help="Print a line of JSON for each photo.")
 def search(as_json: bool, **asked: Any) -> None:
     """Print the library's photos that match, best first, a path a line.
 
     \b
-    beach sunset        church OR castle      mountain -person
-    year:2018           folder:italy          (cat OR dog) year:2015..2019
-    '"red tram in the snow"'
+    Venice in June 2018      scenery without people      red tram in the snow
+    mountain -person         folder:italy rating:4..5    '(cat OR dog) year:2015..2019'
     """
     from tagwell.library.export.tables import write_json
 
@@ -117,12 +116,15 @@ def search(as_json: bool, **asked: Any) -> None:
             for photo in result:
                 print_path(photo.file.path)
         if not len(result.numbers):
-            say("No photo matches.")
+            say(
+                "No photo matches." + " For near misses, give --weaker." * (result.is_described and not asked["weaker"])
+            )
 
 
 @contextmanager
-def searching(query: str, sort: Any, limit: int | None, like: str | None = None) -> "Iterator[SearchResult]":
-    from tagwell.core.errors import UnknownWordError
+def searching(
+    query: str, sort: Any, limit: int | None, like: str | None = None, weaker: bool = False
+) -> "Iterator[SearchResult]":
     from tagwell.library import Library
     from tagwell.library.search.engine import MAX_RANKED, search
     from tagwell.library.search.like import like_file
@@ -134,10 +136,12 @@ def searching(query: str, sort: Any, limit: int | None, like: str | None = None)
             ranking = like_file(library, Path(like)) if like else None
         except PhotoError as error:
             raise TagwellError(f"{like}: {error}") from error
-        try:
-            result = search(SnapshotCache(library).current(), query, sort, limit, ranking)
-        except UnknownWordError as error:  # the user may have typed the quotes, and the shell taken them
-            raise TagwellError(f"{error} In a shell, that is: {shlex.quote(error.suggestions[-1])}") from error
+        result = search(SnapshotCache(library).current(), query, sort, limit, ranking, weaker)
+        if any(part.kind not in ("tag", "field") or part.corrected for part in result.interpretation):
+            parts = (
+                part.label + (f' (for "{part.corrected}")' if part.corrected else "") for part in result.interpretation
+            )
+            say(f"Searching for: {'; '.join(parts)}")
         if result.is_ranked and not limit and len(result.numbers) == MAX_RANKED:
             say(f"These are the best {MAX_RANKED}. For more or fewer, give --limit.")
         yield result

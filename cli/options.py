@@ -98,7 +98,7 @@ class QueryCommand(click.Command):
 query = combined(
     click.argument("query", nargs=-1, callback=lambda _context, _option, words: " ".join(words)),
     click.option("--sort", type=click.Choice(["best", "newest", "oldest"]), default="best", show_default=True),
-    click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Default: all, or 200 by words or likeness."),
+    click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Default: all, or 200 by likeness."),
 )
 
 

@@ -40,10 +40,6 @@ class QueryError(RefusalError):
         self.suggestions = suggestions  # whole queries to try instead
 
 
-class UnknownWordError(QueryError):
-    """The last suggestion is the whole query in quotes."""
-
-
 class NotFoundError(TagwellError):
     """A library has no such photo, tag or folder."""
 

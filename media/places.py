@@ -23,6 +23,7 @@ MAX_RADIUS_KM = 22
 CITY_FACTOR = 2  # a city takes in a place within its radius if it has this many times the people
 TOWN_KM = 25  # further from any place, a photo has only a region and a country
 COUNTRY_KM = 200
+WELL_KNOWN_PEOPLE = 300_000
 
 
 class Place(NamedTuple):
@@ -45,6 +46,12 @@ class Gazetteer:
     longitudes: np.ndarray
     populations: np.ndarray
     names: list[tuple[str, str, str]]  # each one's own, its region's and its country's
+
+    @functools.cached_property
+    def well_known(self) -> list[str]:
+        """The large cities, and the countries."""
+        cities = (self.names[index][0] for index in np.flatnonzero(self.populations > WELL_KNOWN_PEOPLE))
+        return sorted({*cities, *(country for _, _, country in self.names)})
 
     def place_at(self, position: Position) -> Place | None:
         latitude, longitude = position

@@ -17,8 +17,8 @@ from tagwell.core.files import safe_name
 from tagwell.core.settings import MB
 from tagwell.library.db.photos import thumbnail_of
 from tagwell.library.export.album import zip_album
-from tagwell.library.search.engine import search
-from tagwell.library.search.parser import completions
+from tagwell.library.search.engine import SearchResult, search
+from tagwell.library.search.facets import Facet, completions
 from tagwell.library.search.photos import Photo, by_id, ids_of
 from tagwell.media.decode import open_photo
 from tagwell.media.thumbnails import as_file, preview
@@ -36,14 +36,17 @@ IMMUTABLE = "private, max-age=31536000, immutable"  # an id names the photo's co
 @queued("query")
 def photos(asked: dict[str, Any]) -> dict[str, Any]:
     """Search the library."""
-    result, end = search(snapshot(), asked["q"], asked["sort"]), asked["offset"] + asked["limit"]
+    result, end = _search(asked), asked["offset"] + asked["limit"]
     return {
         "total": len(result.numbers),
         "photos": [photo.to_json() for photo in result.photos(asked["offset"], asked["limit"])],
         "next": end if end < len(result.numbers) else None,
-        "counts": [{"name": name, "count": count, "query": query} for name, count, query in result.counts()],
+        "counts": [{"name": name, "count": count, "query": query} for name, count, query, _ in result.counts()],
+        "facets": list(map(_facet, result.facets() if asked["facets"] else [])),
         "tags": result.tags,
         "ranked": result.is_ranked,
+        "described": result.is_described,
+        "interpretation": list(map(asdict, result.interpretation)),
     }
 
 
@@ -52,18 +55,15 @@ def photos(asked: dict[str, Any]) -> dict[str, Any]:
 @queued("query")
 def photo_ids(asked: dict[str, Any]) -> dict[str, Any]:
     """The ids of a whole result."""
-    return {"ids": ids_of(current_library(), search(snapshot(), asked["q"], asked["sort"]).numbers)}
+    return {"ids": ids_of(current_library(), _search(asked).numbers)}
 
 
 @blueprint.get("/completions")
 @blueprint.input(schemas.Typed, location="query", arg_name="asked")
 @queued("query")
 def complete(asked: dict[str, Any]) -> dict[str, Any]:
-    """Tags that the end of a search could be the start of."""
-    now = snapshot()
-    counts = now.tags.counts(now.photos.present)
-    found = completions(asked["q"], now.tags, counts)
-    return {"completions": [{"name": now.tags.names[tag], "count": counts[tag], "query": q} for tag, q in found]}
+    """Tags, places, years and folders that the end of a search could be the start of."""
+    return {"completions": list(map(_facet, completions(asked["q"], snapshot())))}
 
 
 @blueprint.get("/photos/<id>")
@@ -101,7 +101,7 @@ def original(id: str) -> Response:
 @blueprint.input(schemas.Search, location="query", arg_name="asked")
 def album_of_search(asked: dict[str, Any]) -> Response:
     """The originals of a whole result."""
-    return _album(search(snapshot(), asked["q"], asked["sort"]))
+    return _album(_search(asked))
 
 
 @blueprint.post("/album.zip")
@@ -124,6 +124,14 @@ def index_again() -> dict[str, Any]:
     """Look for new and changed photos."""
     library_service().indexer.start()
     return progress()
+
+
+def _search(asked: dict[str, Any]) -> SearchResult:
+    return search(snapshot(), asked["q"], asked["sort"], weaker=asked["weaker"])
+
+
+def _facet(facet: Facet) -> dict[str, Any]:
+    return {"name": facet.name, "count": facet.photos, "query": facet.query, "kind": facet.kind}
 
 
 def _photo(key: str) -> Photo:

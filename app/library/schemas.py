@@ -10,14 +10,16 @@ PROBABILITY = Range(0.001, 0.999)
 
 
 class Typed(Schema):
-    q = String(load_default="", **about('A search, such as: beach -person year:2018 "red umbrella"'))
+    q = String(load_default="", **about("A search, such as: Venice in June 2018 without people"))
 
 
 class Search(Typed):
     sort = String(load_default="best", validate=OneOf(["best", "newest", "oldest"]))
+    weaker = Boolean(load_default=False, **about("The photos that nearly match its words, in place of those that do."))
 
 
 class Page(Search):
+    facets = Boolean(load_default=False, **about("Also count the result's people, places, years and folders."))
     offset = Integer(load_default=0, validate=Range(0, 10**9))
     limit = Integer(load_default=100, validate=Range(1, 1000))
 

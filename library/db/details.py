@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tagwell.library.db.sql import ANY_OF, listed, scalar
+from tagwell.library.db.sql import ANY_OF, column, listed, scalar
 from tagwell.media.metadata import Metadata
 from tagwell.media.places import Place
 
@@ -54,6 +54,18 @@ def texts_of(database: sqlite3.Connection, photos: Iterable[int]) -> dict[int, T
 def photos_by_camera(database: sqlite3.Connection) -> dict[str, np.ndarray]:
     query = f"SELECT camera, group_concat(photo) FROM files WHERE camera IS NOT NULL AND {IS_PRESENT} GROUP BY camera"
     return {camera: np.array(photos.split(","), int) for camera, photos in database.execute(query)}
+
+
+def captions(database: sqlite3.Connection) -> list[tuple[int, str]]:
+    """Each with its photo, and with the title before it."""
+    text = "coalesce(title, '') || ' ' || coalesce(caption, '')"
+    return database.execute(f"SELECT photo, {text} FROM files WHERE {text} != ' ' AND {IS_PRESENT}").fetchall()
+
+
+def people(database: sqlite3.Connection) -> list[str]:
+    return column(
+        database, f"SELECT DISTINCT value FROM files, json_each(people) WHERE people != '[]' AND {IS_PRESENT}"
+    )
 
 
 def file_names(database: sqlite3.Connection) -> list[tuple[int, str]]:

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -49,9 +50,16 @@ def write_partitions(database: sqlite3.Connection, model: Model, serials: Iterab
 def blocks(database: sqlite3.Connection, model: Model, after: int = 0) -> Iterator[Block]:
     query = "SELECT serial, photo, blank, pooled FROM features WHERE space = ? AND serial > ? ORDER BY serial LIMIT ?"
     while rows := database.execute(query, [model.space, after, BLOCK]).fetchall():
-        serials, photos, blank, pooled = zip(*rows, strict=True)
-        after = serials[-1]
-        yield Block(np.array(serials), np.array(photos), np.array(blank, bool), _stacked(pooled, "<f2"))
+        after = rows[-1][0]
+        yield _block(rows)
+
+
+def blocks_of(database: sqlite3.Connection, model: Model, photos: np.ndarray) -> Iterator[Block]:
+    """As `blocks`, for some photos."""
+    query = f"SELECT serial, photo, blank, pooled FROM features WHERE photo IN {ANY_OF} AND +space = ? ORDER BY serial"
+    for start in range(0, len(photos), BLOCK):
+        if rows := database.execute(query, [listed(photos[start : start + BLOCK]), model.space]).fetchall():
+            yield _block(rows)
 
 
 def last_serial(database: sqlite3.Connection, model: Model) -> int:
@@ -103,6 +111,11 @@ def delete_unused_features(database: sqlite3.Connection, limit: int) -> bool:
         query = f"DELETE FROM analyses WHERE analyser = ? AND photo IN {ANY_OF}"
         database.execute(query, [analyser_name(space), listed(photos)])
     return bool(spaces)
+
+
+def _block(rows: list[Any]) -> Block:
+    serials, photos, blank, pooled = zip(*rows, strict=True)
+    return Block(np.array(serials), np.array(photos), np.array(blank, bool), _stacked(pooled, "<f2"))
 
 
 def _stacked(blobs: Sequence[bytes], kind: str) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The migration to format 3: what each file knows about its photo. The next `index` fills it in."""
+"""The migration to format 3: what each file knows about its photo, and embeddings. The next `index` fills them in."""
 
 import sqlite3
 
@@ -8,6 +8,10 @@ TABLES = """
     CREATE TABLE places (
         id INTEGER PRIMARY KEY AUTOINCREMENT, district TEXT NOT NULL, town TEXT NOT NULL, region TEXT NOT NULL,
         country TEXT NOT NULL, UNIQUE (district, town, region, country)
+    );
+    CREATE TABLE embeddings (
+        through INTEGER PRIMARY KEY, space TEXT NOT NULL, length INTEGER NOT NULL,
+        photos BLOB NOT NULL, vectors BLOB NOT NULL, scales BLOB NOT NULL
     );
     ALTER TABLE files ADD COLUMN place INTEGER;
     ALTER TABLE files ADD COLUMN width INTEGER;

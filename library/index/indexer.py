@@ -13,6 +13,7 @@ from tagwell.core.progress import Progress, no_progress
 from tagwell.library import model_change
 from tagwell.library.db import files, models
 from tagwell.library.db.connection import Library
+from tagwell.library.db.embeddings import store_embeddings
 from tagwell.library.db.models import Model
 from tagwell.library.db.notes import note, revision, set_note
 from tagwell.library.db.photos import analysed_versions
@@ -31,6 +32,7 @@ from tagwell.model import Tagger
 log = logging.getLogger(__name__)
 
 COMMIT_SECONDS = 1
+BLOCKS_IN_A_COMMIT = 16
 
 
 @dataclass(frozen=True)
@@ -81,9 +83,17 @@ def index(
             set_note(database, "has_changes", None)
             photos = files.count_photos(database)
         model_change.clean_up(library)
+        _store_embeddings(library, model)
         library.complete_backup()
     gone += sum(is_gone for is_gone, *_ in diff.marks)
     return IndexReport(photos, run.read, gone, run.failed + len(diff.missing) + len(diff.unreadable), warnings)
+
+
+def _store_embeddings(library: Library, model: Model) -> None:
+    has_more = True
+    while has_more:
+        with library.writing() as database:
+            has_more = store_embeddings(database, model, BLOCKS_IN_A_COMMIT)
 
 
 @dataclass
@@ -126,9 +136,11 @@ class _Run:
         done, heads, version = 0, None, None
         for batch in _timed_batches(self.track(reads, len(jobs), "Indexing")):
             whole = [read for read in batch if not read.is_false_twin]
-            if any(read.has_position for read in whole):
-                gazetteer()  # before the transaction, which answers would wait for
+            # The gazetteer loads before the transaction, which answers would wait for.
+            places = gazetteer().well_known if any(read.has_position for read in whole) else None
             with self.library.writing("photos") as database:
+                if places:
+                    set_note(database, "world_places", places)
                 if version != revision(database, "model"):  # it is taught while it is indexed
                     is_active, version = models.is_in_state(database, self.model), revision(database, "model")
                     heads = models.read_heads(database, self.model) if is_active else None

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from tagwell.core.errors import NotFoundError
-from tagwell.library.db import backup, details, files, photos
+from tagwell.library.db import backup, details, embeddings, files, photos
 from tagwell.library.db.connection import Library
 from tagwell.library.db.notes import note, set_note
 from tagwell.media.folders import is_worth_entering
@@ -79,6 +79,7 @@ def forget(library: Library, folders: Sequence[Path]) -> int:
             if not folders:
                 files.delete_gone(database)
             details.delete_unused_places(database)
+            embeddings.delete_embeddings(database)
             count = photos.forget_fileless(database)
             set_note(database, "warnings", None)
         with library.writing() as database:

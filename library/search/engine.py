@@ -6,14 +6,16 @@ from typing import Literal
 
 import numpy as np
 
+from tagwell.library.search.facets import Facet, other_facets, tag_facets
 from tagwell.library.search.fields import InFolder
-from tagwell.library.search.parser import parse, query_for
+from tagwell.library.search.parser import parse
 from tagwell.library.search.photos import Photo, describe, describe_all
+from tagwell.library.search.pieces import Reading
 from tagwell.library.search.snapshot import Snapshot
-from tagwell.library.search.terms import AllOf, HasTag, Ranking, leaves, ranks
+from tagwell.library.search.terms import AllOf, Described, HasTag, Ranking, leaves, loosened, ranks
 
 Order = Literal["best", "newest", "oldest"]
-MAX_RANKED = 200  # words and likeness let every photo through, so their result is the best so many
+MAX_RANKED = 200  # a likeness lets every photo through, so its result is the best so many
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +25,8 @@ class SearchResult:
     tags: list[str]  # that the query asks for
     is_ranked: bool
     folders: frozenset[int]  # that it asks for. Of a photo's copies, one in those is shown.
+    interpretation: list[Reading]
+    is_described: bool  # so there may be weaker matches
 
     def photos(self, start: int = 0, count: int | None = None) -> list[Photo]:
         return describe(self.snapshot, self.numbers[start:][:count], self.folders)
@@ -30,21 +34,28 @@ class SearchResult:
     def __iter__(self) -> Iterator[Photo]:
         return describe_all(self.snapshot, self.numbers, self.folders)
 
-    def counts(self) -> list[tuple[str, int, str]]:
-        """The result's tags, the most frequent first: each one's name, its count, and how to ask for it."""
-        names, counts = (
-            self.snapshot.tags.names,
-            self.snapshot.tags.counts(self.snapshot.photos.mask(self.numbers)),
-        )
-        return [(names[tag], count, query_for(tag, self.snapshot.tags)) for tag, count in counts.most_common(100)]
+    def counts(self) -> list[Facet]:
+        """The result's tags. There are none for a likeness, where adding a tag would bring in other photos."""
+        return [] if self.is_ranked else tag_facets(self.snapshot, self.snapshot.photos.mask(self.numbers))
+
+    def facets(self) -> list[Facet]:
+        return [] if self.is_ranked else other_facets(self.snapshot, self.snapshot.photos.mask(self.numbers))
 
 
 def search(
-    snapshot: Snapshot, query: str, order: Order = "best", limit: int | None = None, like: Ranking | None = None
+    snapshot: Snapshot,
+    query: str,
+    order: Order = "best",
+    limit: int | None = None,
+    like: Ranking | None = None,
+    weaker: bool = False,
 ) -> SearchResult:
+    """With `weaker`, it gives the photos that nearly match the query's descriptions, in place of those that do."""
     photo_index = snapshot.photos
-    term = AllOf((parse(query, snapshot.tags), *([like] if like else [])))
-    mask, scores = term.match(snapshot)
+    parsed, interpretation = parse(query, snapshot)
+    mask, scores = (term := AllOf((parsed, *([like] if like else [])))).match(snapshot)
+    if weaker:
+        mask, scores = AllOf((loosened(term),)).match(snapshot, photo_index.present & ~mask)
     numbers = by_date = photo_index.newest_first[mask[photo_index.newest_first]]
     if isinstance(scores, np.ndarray) and (order == "best" or ranks(term)):
         numbers = by_date[np.argsort(-scores[by_date], kind="stable")]
@@ -59,4 +70,12 @@ def search(
     wanted = list(leaves(term, negated_too=False))
     tags = [snapshot.tags.names[leaf.tag] for leaf in wanted if isinstance(leaf, HasTag)]
     folders = frozenset(folder for leaf in wanted if isinstance(leaf, InFolder) for folder in leaf.folders(photo_index))
-    return SearchResult(snapshot, numbers[:limit], tags, ranks(term), folders)
+    return SearchResult(
+        snapshot,
+        numbers[:limit],
+        tags,
+        ranks(term),
+        folders,
+        interpretation,
+        any(isinstance(leaf, Described) for leaf in wanted),
+    )

@@ -41,6 +41,18 @@ class InDates:
 
 
 @dataclass(frozen=True)
+class EveryYear:
+    first: int  # as 601. A span that ends before it begins runs over New Year.
+    last: int
+
+    def match(self, snapshot: Snapshot) -> Match:
+        first, last = (days % 10_000 for days in snapshot.photos.days)
+        if self.first <= self.last:
+            return (first >= self.first) & (last <= self.last), 0
+        return (first > 0) & ((first >= self.first) | (last <= self.last)), 0
+
+
+@dataclass(frozen=True)
 class InFolder:
     name: str
 
@@ -61,13 +73,16 @@ class InFolder:
 @dataclass(frozen=True)
 class InPlace:
     name: str  # with commas between its parts, as in "Paris, Texas"
+    is_whole: bool = False  # and never some words of a longer name
 
     def places(self, photo_index: PhotoIndex) -> list[int]:
         """A part is a whole name, so that "york" is not New York. Only where there is none is it some words of one."""
         found, known = set(photo_index.places), photo_index.places_by_name
         for part in filter(None, map(place_key, self.name.split(","))):
             words = _whole_words(part)
-            found &= known.get(part) or {place for name in known if words.search(name) for place in known[name]}
+            found &= known.get(part) or {
+                place for name in known if not self.is_whole and words.search(name) for place in known[name]
+            }
         return sorted(found)
 
     def match(self, snapshot: Snapshot) -> Match:
@@ -140,7 +155,7 @@ class HasShape:
         return (width > 0) & masks.get(self.shape, width >= PANORAMA_RATIO * height), 0
 
 
-Filter = InDates | InFolder | InPlace | HasName | ByCamera | InRange | HasShape
+Filter = InDates | EveryYear | InFolder | InPlace | HasName | ByCamera | InRange | HasShape
 
 
 def _whole_words(text: str) -> re.Pattern[str]:

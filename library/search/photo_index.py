@@ -1,5 +1,6 @@
 """Which photos the library has, and what they know about themselves, as arrays over the photos' numbers."""
 
+import os
 import re
 import sqlite3
 from collections import defaultdict
@@ -13,6 +14,7 @@ from tagwell.core.tag_names import clean, fold
 from tagwell.library.db import details
 from tagwell.library.db.connection import Library
 from tagwell.library.db.files import folders, photos_by_keyword
+from tagwell.library.db.notes import note
 from tagwell.library.db.photos import photo_count_bound
 from tagwell.library.index.roots import is_within, read_roots
 from tagwell.media.dates import DAY
@@ -96,6 +98,44 @@ class PhotoIndex:
     def cameras(self) -> dict[str, np.ndarray]:
         with self.library.reading() as database:
             return {name: photos[photos < self.size] for name, photos in details.photos_by_camera(database).items()}
+
+    @cached_property
+    def people(self) -> set[str]:
+        with self.library.reading() as database:
+            return set(details.people(database))
+
+    @cached_property
+    def caption_words(self) -> dict[str, set[int]]:
+        """The photos that have each folded word in their title or caption."""
+        found = defaultdict(set)
+        with self.library.reading() as database:
+            for photo, text in details.captions(database):
+                for word in re.findall(r"\w+", fold(text)) if photo < self.size else ():
+                    found[word].add(photo)
+        return dict(found)
+
+    @cached_property
+    def folders_by_name(self) -> dict[str, str]:
+        """Each level below a root as it is spelled, by its folded words without numbers."""
+        levels = {level for label in self.folder_labels.values() for level in label.split("/")}
+        return {" ".join(re.findall(r"[^\W\d]+(?:'\w+)?", fold(level))): level for level in sorted(levels)}
+
+    @cached_property
+    def folder_labels(self) -> dict[int, str]:
+        """Each one's path below its root."""
+        roots = sorted(map(str, self.roots), key=len)
+        return {
+            folder: clean(path[next((len(root) for root in roots if is_within(path, root)), 0) :])
+            .replace(os.sep, "/")
+            .strip("/")
+            for folder, path in self.folders.items()
+        }
+
+    @cached_property
+    def world_places(self) -> set[str]:
+        """Large cities and countries, by `place_key`, once the library has a photo with a position."""
+        with self.library.reading() as database:
+            return set(map(place_key, note(database, "world_places", [])))
 
     @cached_property
     def file_names(self) -> tuple[np.ndarray, np.ndarray]:

@@ -27,6 +27,7 @@ class Snapshot:
     snapshots: "SnapshotCache"
     photos: PhotoIndex
     tags: TagIndex
+    model: Model | None
 
     @property
     def library(self) -> Library:
@@ -60,7 +61,7 @@ class SnapshotCache:
             if photos != had_photos:  # as it is after a change of model
                 self._entries = EntryCache(PhotoIndex.read(self.library, database))
             tag_index = TagIndex.read(database, self._model, self._entries)
-            self._snapshot: Snapshot = Snapshot(self, self._entries.photos, tag_index)
+            self._snapshot: Snapshot = Snapshot(self, self._entries.photos, tag_index, self._model)
             self._versions = (photos, model, owner)
             if photos != had_photos and (seconds := time.monotonic() - started) > SLOW_SECONDS:
                 self._good_until = started + STALE_FACTOR * seconds

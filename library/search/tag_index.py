@@ -91,6 +91,7 @@ class TagIndex:
     names: dict[int, str]  # of the tags that are shown
     keys: dict[str, int]  # by `tag_key`, with their former names
     aliases: dict[str, int]  # the other names that the model has for them, folded
+    own: frozenset[int]  # the tags that the owner has added
     breadth: dict[int, int]  # how many kinds each broad tag has
     by_kinds: dict[int, np.ndarray]  # for each broad tag, as in `Broadened`
     given: np.ndarray  # `ENTRY`s, tag after tag
@@ -132,7 +133,10 @@ class TagIndex:
         aliases = {fold(name): tag for tag in taxonomy.aliases.keys() & names for name in taxonomy.aliases[tag]}
         breadth = {tag: len(sources) for tag, sources in kinds.items()}
         by_kinds = {tag: one.by_kinds for tag, one in broadened.items()}
-        return cls(names, keys, aliases, breadth, by_kinds, entries.compress(is_given), entries.compress(is_personal))
+        own = frozenset(tag.id for tag in stored.values() if tag.own)
+        return cls(
+            names, keys, aliases, own, breadth, by_kinds, entries.compress(is_given), entries.compress(is_personal)
+        )
 
     def find(self, name: str) -> int | None:
         """For a query: where no tag has that name, also without its accents, and by its singular or plural."""

@@ -1,19 +1,24 @@
 """A query as a small tree. Each part knows which photos it lets through, and how well they fit."""
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tagwell.core.errors import QueryError
+from tagwell.core.tag_names import fold, forms
 from tagwell.library.db.features import encoded_photos, pooled_of
 from tagwell.library.db.photos import number_of
+from tagwell.library.search.descriptions import NO_MATCH, Description
 from tagwell.library.search.embeddings import Embeddings
+from tagwell.library.search.english import JOINING_WORDS
 from tagwell.library.search.fields import Filter, Match
 from tagwell.library.search.snapshot import Snapshot, standardised
 from tagwell.library.search.tag_index import MODEL
-from tagwell.model.backbones.registry import zero_shot_spec
-from tagwell.model.zeroshot.onnx_text_encoder import text_encoder
+
+CAPTION_MARGIN = 5.0  # a person's own words come before the model's best match
+WEAKER_MARGIN, MIN_MARGIN = -2.5, -10.0
 
 
 @dataclass(frozen=True)
@@ -26,8 +31,30 @@ class HasTag:
         return snapshot.photos.mask(entries["photo"]), scores
 
 
+@dataclass(frozen=True)
+class Described:
+    """The photos that look like these words, or have them all in their caption."""
+
+    text: str
+    min_margin: float = 0  # in logits over the threshold
+    is_quoted: bool = False
+
+    def match(self, snapshot: Snapshot, among: np.ndarray | None = None) -> Match:
+        """Only the photos in the mask `among` are looked at."""
+        photos, margins = snapshot.photos, np.full(snapshot.photos.size, NO_MATCH)
+        if snapshot.model and snapshot.model.vocabulary:
+            margins = Description.of(self.text, snapshot.model, snapshot).margins(
+                snapshot, photos.present if among is None else among
+            )
+        words = [word for word in re.findall(r"\w+", fold(self.text)) if word not in JOINING_WORDS]
+        having = [set[int]().union(*(photos.caption_words.get(form, ()) for form in forms(word))) for word in words]
+        captioned = list(set.intersection(*having)) if having else []
+        margins[captioned] = np.maximum(margins[captioned], 0) + CAPTION_MARGIN
+        return margins >= self.min_margin, np.maximum(margins, MIN_MARGIN)
+
+
 class Ranking:
-    """It lets every photo through, and only puts them in order."""
+    """Likeness to a photo. It lets every photo through, and only puts them in order."""
 
     def vector(self, snapshot: Snapshot, embeddings: Embeddings) -> np.ndarray:
         raise NotImplementedError
@@ -36,19 +63,6 @@ class Ranking:
         embeddings = snapshot.snapshots.embeddings()
         cosines = embeddings.cosines(self.vector(snapshot, embeddings), snapshot.photos.size)
         return snapshot.photos.present, standardised(cosines, snapshot.photos.present)
-
-
-@dataclass(frozen=True)
-class LikeText(Ranking):
-    text: str
-
-    def vector(self, snapshot: Snapshot, embeddings: Embeddings) -> np.ndarray:
-        if not zero_shot_spec(backbone := embeddings.model.backbone):
-            raise QueryError(
-                f"Searching by words needs a backbone with a text encoder, and this library's {backbone} has none. "
-                "Search by tags, or index it with --built-in."
-            )
-        return text_encoder(backbone, snapshot.library.settings).embed_search(self.text)
 
 
 @dataclass(frozen=True)
@@ -79,10 +93,12 @@ class LikeFeatures(Ranking):
 class Not:
     part: "Term"
 
-    def match(self, snapshot: Snapshot) -> Match:
-        mask, scores = self.part.match(snapshot)
-        if all(isinstance(leaf, Ranking) for leaf in leaves(self.part)):
-            return mask, -0.5 * scores  # at full weight, what is least like those words would come first
+    def match(self, snapshot: Snapshot, among: np.ndarray | None = None) -> Match:
+        mask, scores = _match(self.part, snapshot, among)
+        if all(
+            isinstance(leaf, Ranking) or (isinstance(leaf, Described) and leaf.is_quoted) for leaf in leaves(self.part)
+        ):
+            return snapshot.photos.present, -0.5 * scores  # at full weight, the least alike would come first
         return ~mask, 0
 
 
@@ -90,9 +106,10 @@ class Not:
 class AllOf:
     parts: tuple["Term", ...]
 
-    def match(self, snapshot: Snapshot) -> Match:
-        total: Match = snapshot.photos.present, 0
-        for mask, scores in (part.match(snapshot) for part in self.parts):
+    def match(self, snapshot: Snapshot, among: np.ndarray | None = None) -> Match:
+        total: Match = snapshot.photos.present if among is None else among, 0
+        for part in sorted(self.parts, key=is_described):  # so that words are scored only on what the rest lets through
+            mask, scores = _match(part, snapshot, total[0])
             total = total[0] & mask, total[1] + scores
         return total
 
@@ -101,17 +118,17 @@ class AllOf:
 class AnyOf:
     parts: tuple["Term", ...]
 
-    def match(self, snapshot: Snapshot) -> Match:
+    def match(self, snapshot: Snapshot, among: np.ndarray | None = None) -> Match:
         mask, best = np.zeros(snapshot.photos.size, bool), np.full(snapshot.photos.size, -1e9)
         for part in self.parts:
-            passes, scores = part.match(snapshot)
-            # A text lets all photos through, so beside it a tag must count for as much as a good match does.
-            weight = 3 if ranks(self) and not ranks(part) else 1
+            passes, scores = _match(part, snapshot, among)
+            # Beside words or a likeness, a tag must count for as much as a good match does.
+            weight = 3 if (ranks(self) or is_described(self)) and not (ranks(part) or is_described(part)) else 1
             mask, best = mask | passes, np.where(passes, np.maximum(best, weight * scores + weight - 1), best)
         return mask, best
 
 
-Term = HasTag | Filter | Ranking | Not | AllOf | AnyOf
+Term = HasTag | Filter | Described | Ranking | Not | AllOf | AnyOf
 
 
 def leaves(term: Term, negated_too: bool = True) -> Iterator[Term]:
@@ -121,6 +138,21 @@ def leaves(term: Term, negated_too: bool = True) -> Iterator[Term]:
         yield from leaves(term.part) if negated_too else ()
     else:
         yield term
+
+
+def is_described(term: Term) -> bool:
+    return any(isinstance(leaf, Described) for leaf in leaves(term))
+
+
+def loosened(term: Term) -> Term:
+    """With the weaker matches of its descriptions too."""
+    if isinstance(term, AllOf | AnyOf):
+        return replace(term, parts=tuple(map(loosened, term.parts)))
+    return replace(term, min_margin=WEAKER_MARGIN) if isinstance(term, Described) else term
+
+
+def _match(term: Term, snapshot: Snapshot, among: np.ndarray | None) -> Match:
+    return term.match(snapshot, among) if isinstance(term, Described | Not | AllOf | AnyOf) else term.match(snapshot)
 
 
 def ranks(term: Term) -> bool:

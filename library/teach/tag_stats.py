@@ -9,7 +9,7 @@ import numpy as np
 from tagwell.library.db.answers import spot_check_answers
 from tagwell.library.db.models import active_model, last_changes, read_heads
 from tagwell.library.db.tags import StoredTag, all_tags
-from tagwell.library.search.parser import spelling
+from tagwell.library.search.parser import query_for, spelling
 from tagwell.library.search.snapshot import Snapshot
 from tagwell.library.search.tag_index import MODEL
 
@@ -77,7 +77,7 @@ def tag_stats(snapshot: Snapshot) -> list[TagStats]:
             tag.id,
             tag.name,
             tag.description,
-            spelling(tag.name),
+            query_for(tag.id, snapshot) if tag.id in snapshot.tags.names else spelling(tag.name),
             tag.state == "hidden",
             thresholds.get(tag.id),
             len(given),

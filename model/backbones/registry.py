@@ -33,6 +33,7 @@ class ZeroShotSpec:
     threshold: float  # the probability that gave the best F1 in that fit
     specificity: tuple[float, float] = (0, 0)  # a further term of that fit: see `Prior.specificity`
     top_cells: int = 5
+    caption_cosine: float = 1  # from here on, a description matches a photo by their cosine alone
     is_multilingual: bool = False
     pads_to_context: bool = False
     strips_punctuation: bool = False
@@ -100,6 +101,7 @@ BACKBONES = {
             threshold=0.34,
             specificity=(19, 0.47),
             top_cells=3,
+            caption_cosine=0.096,  # its own logit of -6, which 97% of captions reach
             is_multilingual=True,
             pads_to_context=True,
             strips_punctuation=True,

@@ -10,7 +10,6 @@ import numpy as np
 
 from tagwell.core.child_process import has_pytorch, run_child
 from tagwell.core.settings import Settings
-from tagwell.model.features import l2_normalize
 from tagwell.model.runtime.compiled_cache import TextEncoderFiles, text_encoder_files
 from tagwell.model.runtime.onnx_encoder import open_session
 from tagwell.model.zeroshot.prompts import Prompts
@@ -49,9 +48,9 @@ class OnnxTextEncoder:
         prompts = self._load().prompts
         return prompts.ensemble(np.stack([self._run(tuple(tokens)) for tokens in prompts.tokens(phrases)]))
 
-    def embed_search(self, text: str) -> np.ndarray:
-        """Without prompt ensembling: one prompt ranks photos well enough, in a quarter of the time."""
-        return l2_normalize(self._run(tuple(self._load().prompts.first_prompt_tokens(text))))
+    def is_word(self, word: str) -> bool:
+        """Whether the tokenizer has it whole, as it has the common words of its languages and few misspellings."""
+        return self._load().prompts.is_one_token(word)
 
     def _load(self) -> _Parts:
         with self._loading:

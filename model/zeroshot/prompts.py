@@ -29,6 +29,9 @@ class Prompts:
     def first_prompt_tokens(self, phrase: str) -> list[int]:
         return self._tokenize(self.spec.prompts[0].format(phrase))
 
+    def is_one_token(self, word: str) -> bool:
+        return len(self._tokenizer.encode(f"the {word}").ids) == len(self._tokenizer.encode("the dog").ids)
+
     def ensemble(self, embeddings: np.ndarray) -> np.ndarray:
         """From an embedding for each prompt to their mean for each phrase, in float16."""
         by_phrase = l2_normalize(embeddings).reshape(-1, len(self.spec.prompts), embeddings.shape[1])

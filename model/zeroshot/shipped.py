@@ -6,6 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
+# A search that is near their mean describes nothing.
+GIBBERISH = ("blarg snorf", "wxkqj", "fnord zib", "hjkl uiop", "vrembo", "glorptastic", "aaaa bbb", "kfjdls qpwo")
+
 
 def shipped_path(backbone: str) -> Path:
     return Path(__file__).with_name(f"embeddings-{backbone}.npz")

@@ -10,7 +10,7 @@ import numpy as np
 from tagwell.model.backbones.registry import BACKBONES, require_zero_shot, zero_shot_spec
 from tagwell.model.zeroshot import builtin
 from tagwell.model.zeroshot.prompts import to_phrase
-from tagwell.model.zeroshot.shipped import shipped_path
+from tagwell.model.zeroshot.shipped import GIBBERISH, shipped_path
 from tagwell.model.zeroshot.tag_file import read_tag_file
 from tagwell.model.zeroshot.torch_text_encoder import TorchTextEncoder
 from tagwell.model.zeroshot.translation import parallel_words
@@ -20,7 +20,14 @@ from tagwell.model.zeroshot.vocabulary import read_vocabulary
 def phrases_to_ship(backbone: str) -> list[str]:
     tags = read_tag_file(builtin.TAG_FILE) if backbone == builtin.BACKBONE else []
     parallel = parallel_words() if require_zero_shot(backbone, "Embedding words").is_multilingual else []
-    return sorted({*read_vocabulary()[0], *chain(*parallel), *(to_phrase(tag.description or tag.name) for tag in tags)})
+    return sorted(
+        {
+            *read_vocabulary()[0],
+            *GIBBERISH,
+            *chain(*parallel),
+            *(to_phrase(tag.description or tag.name) for tag in tags),
+        }
+    )
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-// The list of tags that drops from the search box.
+// The list of tags, places, years and folders that drops from the search box.
 
 import { $, api, element } from "./common.js";
 
@@ -19,8 +19,8 @@ export function completeTags(input, onChoice) {
     input.setAttribute("aria-activedescendant", list.children[index]?.id ?? "");
   }
 
-  function option({ name, count, query }, index) {
-    const made = element("li", { id: `completion-${index}`, role: "option" }, name, element("span", {}, count.toLocaleString("en")));
+  function option({ name, count, query, kind }, index) {
+    const made = element("li", { id: `completion-${index}`, role: "option" }, name, element("span", {}, `${kind === "tag" ? "" : `${kind}, `}${count.toLocaleString("en")}`));
     made.onmousedown = (event) => event.preventDefault(); // or the box would lose the focus, and close the list
     made.onclick = () => {
       input.value = `${query} `;

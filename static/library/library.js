@@ -4,6 +4,7 @@ import { events, wireVerdict } from "./answers.js";
 import { $, api, counted, element, fileName, fromTemplate, loadTags, moveByArrows, pictureOf, searchFor, telling } from "./common.js";
 import { completeTags } from "./completion.js";
 import { isIndexing, watchIndexing } from "./indexing.js";
+import { showFacets, showReading } from "./reading.js";
 import { select, selected } from "./selection.js";
 import { view, viewer } from "./viewer.js";
 
@@ -14,11 +15,11 @@ let lastTicked = null;
 
 function inAddress() {
   const parameters = new URLSearchParams(location.search);
-  return { q: parameters.get("q") ?? "", sort: parameters.get("sort") ?? "best" };
+  return { q: parameters.get("q") ?? "", sort: parameters.get("sort") ?? "best", ...(parameters.has("weaker") && { weaker: 1 }) };
 }
 
-function address({ q, sort }, photo) {
-  const parameters = Object.entries({ q, sort: sort !== "best" && sort, photo }).filter(([, value]) => value);
+function address({ q, sort, weaker }, photo) {
+  const parameters = Object.entries({ q, sort: sort !== "best" && sort, weaker, photo }).filter(([, value]) => value);
   return `/library${parameters.length ? "?" : ""}${new URLSearchParams(parameters)}`;
 }
 
@@ -41,7 +42,7 @@ async function restore() {
 async function search(asked) {
   const mine = (result = { asked, photos: [], ids: new Set(), next: null });
   const slow = setTimeout(() => mine === result && ($("#total").textContent = "Searching… The first search by words takes a while."), 1500);
-  const page = await api("GET", `photos?${new URLSearchParams(asked)}`).catch((error) => ({ error, total: 0, photos: [], counts: [], tags: [], next: null }));
+  const page = await api("GET", `photos?${new URLSearchParams({ ...asked, facets: 1 })}`).catch((error) => ({ error, total: 0, photos: [], counts: [], tags: [], next: null }));
   clearTimeout(slow);
   if (mine !== result) return;
   grid.replaceChildren();
@@ -50,22 +51,24 @@ async function search(asked) {
   add(page);
 }
 
-function showSummary({ total, ranked, counts, tags, error }) {
+function showSummary({ total, ranked, described, counts, facets = [], interpretation, tags, error }) {
   const { asked, subject } = result;
-  $("#total").textContent = error ? "" : `${ranked && total ? "The best " : ""}${counted(total, "photo")}`;
+  $("#total").textContent = error ? "" : `${ranked && total ? "The best " : ""}${counted(total, "photo")}${asked.weaker ? " that nearly match" : ""}`;
   $("#more-photos").hidden = true;
   $("#select-all").hidden = !total;
   Object.assign($("#download-all"), { hidden: !total, href: `/api/album.zip?${new URLSearchParams(asked)}` });
   Object.assign($("#teach-link"), { hidden: !subject, textContent: `Teach ${subject}`, href: `/teach?${new URLSearchParams({ tag: subject })}` });
   $("#selection [name=tag]").value = subject ?? "";
 
-  const before = /\bor\b/i.test(asked.q) ? `(${asked.q})` : asked.q;
-  const narrowing = counts.filter(({ name }) => !tags.includes(name) || before !== asked.q);
-  $("#counts").replaceChildren(...narrowing.map(({ name, count, query }) =>
-    element("a", { href: searchFor(`${before} ${query}`.trim()) }, name, element("span", {}, count.toLocaleString("en")))));
+  showReading(interpretation ?? []);
+  const named = new Set(facets.filter(({ kind }) => kind === "person").map(({ name }) => name));
+  const ofTags = counts.filter(({ name }) => !named.has(name)).map((one) => ({ ...one, kind: "tag" }));
+  const narrows = ({ name, count, kind }) => count < total || (kind === "tag" && !tags.includes(name));
+  showFacets(asked.weaker ? [] : [...facets, ...ofTags].filter(narrows), asked.q);
+  Object.assign($("#weaker"), { hidden: !described, textContent: asked.weaker ? "Back to the good matches" : "Show weaker matches" });
 
   const [heading, text] = error ? ["That search did not work", error.message]
-    : asked.q ? ["No photo matches", "Try fewer tags, or describe the photo in quotes."]
+    : asked.q ? ["No photo matches", "Take a part out above, or try other words."]
     : isIndexing ? ["Your photos are on their way", "They show here as they are indexed."]
     : ["No photos yet", "There are none in the library's folders."];
   $("#empty").hidden = total > 0;
@@ -139,6 +142,7 @@ form.elements.sort.onchange = submit;
 completeTags(form.elements.q, submit);
 moveByArrows(grid, ".open");
 addEventListener("popstate", telling(restore));
+$("#weaker").onclick = telling(() => goTo({ q: result.asked.q, sort: result.asked.sort, ...(!result.asked.weaker && { weaker: 1 }) }));
 $("#more-photos").onclick = telling(() => search(result.asked));
 $("#select-all").onclick = telling(async () => select((await api("GET", `photo-ids?${new URLSearchParams(result.asked)}`)).ids, true));
 document.addEventListener("click", (event) => {

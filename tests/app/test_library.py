@@ -43,7 +43,7 @@ from unittest.mock import Mock
 from tagwell.app import create_app
 client = create_app(tagger=Mock()).test_client()
 assert {client.get(path).status_code for path in ("/library", "/teach", "/api/photos")} == {404}
-assert not [name for name in sys.modules if name.startswith(("tagwell.library", "sqlite3", "lark", "scipy"))]
+assert not [name for name in sys.modules if name.startswith(("tagwell.library", "sqlite3", "scipy"))]
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 
@@ -65,7 +65,7 @@ def test_photos_come_in_pages_and_by_id_alone(client, library):
 @pytest.mark.parametrize(
     ("method", "path", "body", "status"),
     [
-        ("GET", "/api/photos?q=gren", None, 400),
+        ("GET", "/api/photos?q=tag:gren", None, 400),
         ("GET", "/api/photos?limit=0", None, 400),
         ("GET", "/api/tags/1/border?threshold=nan", None, 400),
         ("POST", "/api/album.zip", None, 400),
@@ -99,7 +99,7 @@ def test_undoing_a_new_tags_first_answer_removes_the_tag(client):
     undo = client.post("/api/answers", json={"tag": "Oma: a lady", "yes": [first(client, "red")["id"]]}).json["undo"]
     assert first(client, "oma")["tags"][0]["name"] == "Oma"
     client.post("/api/answers", json=undo)
-    assert client.get("/api/photos?q=oma").status_code == 400
+    assert client.get("/api/photos?q=tag:oma").status_code == 400
 
 
 def test_a_library_is_private(make_app):
@@ -188,7 +188,7 @@ def test_the_grid_loads_as_it_scrolls_and_a_slip_offers_its_mend(page, address, 
     for number in range(230):
         library.add(f"{number}.png", RED)
     library.index()
-    page.goto(f"{address}/library?q=redd")
+    page.goto(f"{address}/library?q=tag:redd")
     page.locator("#empty").get_by_role("link", name="Red", exact=True).click()
     expect(page.locator("#grid li")).to_have_count(100)
     for count in (200, 231):
@@ -196,6 +196,20 @@ def test_the_grid_loads_as_it_scrolls_and_a_slip_offers_its_mend(page, address, 
         expect(page.locator("#grid li")).to_have_count(count)
     page.go_back()
     expect(page.locator("#empty")).to_contain_text("Did you mean Red?")
+
+
+def test_the_page_shows_how_it_read_a_search_and_a_chip_can_be_removed(page, address):
+    page.goto(f"{address}/library?q=bleu+in+2018")
+    expect(page.locator("#reading li")).to_have_text(['Blue✕for "bleu"or looks like "bleu"', "2018✕"])
+    expect(page.locator("#empty")).to_contain_text("No photo matches")
+    page.get_by_role("link", name="Remove 2018").click()
+    expect(page.locator("#total")).to_have_text("1 photo")
+    page.get_by_role("link", name="Remove Blue").click()
+    page.locator("#counts").get_by_role("link", name="2018").click()
+    expect(page.get_by_role("button", name="red.jpg")).to_be_visible()
+    expect(page.locator("#total")).to_have_text("1 photo")
+    page.go_back()
+    expect(page.locator("#total")).to_have_text("3 photos")
 
 
 def test_a_page_that_is_open_during_a_rebuild_is_told_to_try_again(client, library):

@@ -2,7 +2,7 @@ import pytest
 
 from tagwell.library.db.answers import count_answers
 from tagwell.library.search.engine import search
-from tagwell.library.search.parser import completions
+from tagwell.library.search.facets import completions
 from tagwell.library.search.photos import describe
 from tagwell.library.teach import tags
 from tagwell.library.teach.answer_files import load_answers
@@ -59,7 +59,7 @@ def test_a_subject_follows_answers_for_its_kinds_and_neither_the_model_nor_keywo
 
 def test_another_name_finds_a_tag_unless_the_owner_has_a_tag_of_that_name(colours):
     assert colours.find("Scarlets") == colours.find("fire engine") == ["red.jpg"]
-    assert [query for _, query in completions("scarl", colours.snapshots.current().tags, {})] == ["Red"]
+    assert [one.query for one in completions("scarl", colours.snapshots.current())] == ["Red"]
     assert tags.require_tag(colours, "scarlet", any_form=True) == tags.require_tag(colours, "Red")
     colours.answer("Scarlets", True, "blue.jpg")
     assert colours.find("scarlet") == ["blue.jpg"]
@@ -69,7 +69,7 @@ def test_a_keyword_shares_another_name_and_its_own_count_opens_it_alone(colours)
     colours.add("keyword.jpg", BLUE, xmp=sidecar(bag("dc:subject", "Scarlet")).encode())
     colours.index()
     assert (colours.find("scarlet"), "red.jpg" in colours.find("-scarlet")) == (["keyword.jpg", "red.jpg"], False)
-    for _, count, query in search(colours.snapshots.current(), "").counts():
+    for _, count, query, _ in search(colours.snapshots.current(), "").counts():
         assert len(colours.find(query)) == count
     colours.answer("Scarlet", False, "keyword.jpg")
     assert colours.said() == {"keyword.jpg": {"Scarlet": False}}

@@ -54,7 +54,7 @@ def test_a_new_head_retags_from_stored_features_and_a_new_space_encodes_again(co
     assert ("red.jpg" in colours.find("red"), colours.tagger.encoder.photos_seen) == (False, 0)
     assert stats(colours).keys() == {"RED", "Grass", "Sky", "Blue"}
     with pytest.raises(TagwellError, match="No tag is called"):
-        colours.find("green")
+        colours.find("tag:green")
 
     use(colours, ("Grass", "Sky", "Fire"), "another")
     colours.index()

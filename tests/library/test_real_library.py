@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from tagwell.library import Library
 from tagwell.library.index.indexer import index
+from tagwell.library.search import descriptions
 from tagwell.library.teach.checkpoint import taught_head
 from tagwell.library.teach.tags import add_tags
 from tagwell.model import Settings
@@ -43,6 +44,20 @@ def test_words_and_likeness_rank_the_right_photos_first(photos):
     assert kinds('"a red motorbike in a garage"', "--limit", 6) == ["motorcycle"] * 6
     assert kinds('"a hot drink" -cat', "--limit", 6) == ["coffee"] * 6
     assert kinds("--like", REAL["temple"], "--limit", 6) == ["temple"] * 6
+
+
+@pytest.mark.parametrize("max_exact", [2500, 20])
+def test_a_result_ends_where_the_matches_end(photos, monkeypatch, max_exact):
+    monkeypatch.setattr(descriptions, "MAX_EXACT", max_exact)
+    monkeypatch.setattr(descriptions, "SAMPLED", 8)
+    assert kinds("a red motorbike in a garage", "--sort", "oldest") == ["motorcycle"] * 8
+    assert kinds("eine Tasse Kaffee") == ["coffee"] * 8
+    assert kinds("xqzzy blorf") == kinds("a giraffe drinking at a river") == []
+
+
+def test_weaker_matches_are_apart_from_the_good_ones(photos):
+    good, weaker = (set(run("search", "a ginger kitten asleep", *more).stdout.split()) for more in ([], ["--weaker"]))
+    assert (good & weaker, len([path for path in good | weaker if "/cat/" in path])) == (set(), 8)
 
 
 def test_scores_are_those_of_tag_also_for_a_tag_that_was_added_later(photos, everyday):

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from tagwell.core.errors import QueryError
 from tagwell.core.tag_names import clean, fold
 from tagwell.library.search.engine import search
-from tagwell.library.search.parser import completions, spelling
+from tagwell.library.search.facets import completions
+from tagwell.library.search.parser import spelling
 
 from pictures import BLUE, GREEN, RED
 from processes import run
@@ -65,6 +66,11 @@ def names(library, query, **options):
         ("church", "blue"),
         ("black and white OR blue", "blue grey"),
         ("t-shirt", "grey"),
+        ("(green", "green yellow"),
+        ("green OR", "green yellow"),
+        ("green) -", "green yellow"),
+        ('"creme brulee', "blue"),
+        ("zebra crossing", ""),
     ],
 )
 def test_queries(library, query, expected):
@@ -81,19 +87,16 @@ def test_orders(library):
 
 
 def test_counts_narrow_with_the_search(library):
-    counts = {name: count for name, count, _ in search(library.snapshots.current(), "year:2018").counts()}
+    counts = {name: count for name, count, *_ in search(library.snapshots.current(), "year:2018").counts()}
     assert counts == {"Red": 2, "Green": 1}
 
 
 @pytest.mark.parametrize(
     ("query", "message", "suggestion"),
     [
-        ("blue -gren", "Did you mean Green", "blue -Green"),
-        ("creme brulle red", "Did you mean Crème brûlée", '"Crème brûlée" red'),
-        ("zebra crossing", "put them in quotes", '"zebra crossing"'),
-        ('"red tram', "quote is not closed", '"red tram"'),
-        ("(red", "brackets", None),
-        ("red OR", "Something is missing", None),
+        ("blue -tag:gren", "Did you mean Green", "blue -Green"),
+        ('tag:"creme brulle" red', "Did you mean Crème brûlée", '"Crème brûlée" red'),
+        ("tag:zebra", "search by any words", "zebra"),
         ("year:18", "not a year", None),
         ("folder:", "Nothing follows", None),
         ("like:0", "No photo", None),
@@ -119,18 +122,19 @@ def test_every_tag_can_be_asked_for(library, name):
 
 
 def test_completions_go_on_from_the_last_words(library):
-    tag_index = library.snapshots.current().tags
-    assert completions("red -creme b", tag_index, {})[0][1] == 'red -"Crème brûlée"'
-    assert [query for _, query in completions("(gr", tag_index, {})] == ["(Green"]
-    assert completions('"gr', tag_index, {}) == []
+    snapshot = library.snapshots.current()
+    assert completions("red -creme b", snapshot)[0].query == 'red -"Crème brûlée"'
+    assert [one.query for one in completions("(gr", snapshot)] == ["(Green"]
+    assert completions('"gr', snapshot) == []
 
 
 PIECES = ["red", "OR", "and", "-", "(", ")", '"', "\\", " ", " ", "year:", "2018", "tag:", "folder:", "like:", "'", ";"]
+PIECES += ["in ", "june ", "without ", "last ", "year ", "31 ", "before ", "italy ", ",", "to ", "date:", "0"]
 
 
 @given(st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=12).map("".join))
 def test_any_text_gives_photos_or_a_message(library, query):
-    completions(query, library.snapshots.current().tags, {})
+    completions(query, library.snapshots.current())
     try:
         assert len(library.find(query)) <= 5
     except QueryError as error:
@@ -145,6 +149,7 @@ def test_cleaning_and_folding_a_name_again_changes_nothing(name):
 
 def test_the_command_takes_a_minus_for_part_of_the_query(library):
     assert run("search", "-green", "red", "-church", "--limit", "5").stdout == f"{library.photos}/2018 Italy/red.jpg\n"
-    wrong = run("search", "gren")
+    assert run("search", "gren").stderr == 'Searching for: Green (for "gren")\n'
+    wrong = run("search", "tag:gren")
     assert (wrong.exit_code, wrong.stderr) == (1, 'Error: No tag is called "gren". Did you mean Green?\n')
     assert run("search", "--limt", "5").exit_code == 2

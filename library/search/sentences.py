@@ -1,0 +1,150 @@
+"""Reading a run of plain words: the names in it, its joining words, and what is left to describe the picture."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from tagwell.core.tag_names import tag_key
+from tagwell.library.search.descriptions import Description
+from tagwell.library.search.english import ASKING_WORDS, JOINING_WORDS, NEGATIONS, OPERATORS
+from tagwell.library.search.fields import InFolder
+from tagwell.library.search.names import MAX_NAME_WORDS, Names, Word
+from tagwell.library.search.pieces import Piece, quoted
+from tagwell.library.search.terms import AllOf, AnyOf, Described, HasTag, leaves
+from tagwell.model.zeroshot.vocabulary import read_vocabulary
+
+SENTENCE_MARGIN = 2.0  # what a photo needs to match a sentence of tags without having them all
+MAX_CORRECTIONS = 8
+
+Item = Piece | Word  # a word that names nothing stays a word
+
+
+def read_words(words: Sequence[Word], query: str, names: Names, is_negated: bool) -> list[Piece]:
+    """`is_negated` says that a minus stands before the first."""
+    items = list(_items(words, names))
+    pieces = [piece for clause in _clauses(items, query, names, is_negated) for piece in _pieces(clause, query, names)]
+    is_plain_syntax = all(item.key in OPERATORS if isinstance(item, Word) else item.kind == "tag" for item in items)
+    return pieces if is_plain_syntax else _with_choices_joined(pieces, names)
+
+
+def _items(words: Sequence[Word], names: Names) -> Iterator[Item]:
+    index, before, corrections = 0, "", MAX_CORRECTIONS
+    while index < len(words):
+        word, following = words[index], words[index + 1 : index + MAX_NAME_WORDS]
+        found = names.longest([word, *following], before)
+        if (
+            not found
+            and word.key not in JOINING_WORDS | ASKING_WORDS | NEGATIONS
+            and (corrections := corrections - 1) >= 0
+        ):
+            right = names.corrected(word)
+            if right and (found := names.longest([replace(word, text=right), *following], before)):
+                literal = (f'looks like "{word.text}"', quoted(word.text))
+                found = replace(found[0], corrected=word.text, alternatives=(literal,)), found[1]
+        yield found[0] if found else word
+        index += found[1] if found else 1
+        before = words[index - 1].key
+
+
+def _clauses(items: list[Item], query: str, names: Names, is_negated: bool) -> Iterator[list[Item]]:
+    """A clause is one operator, one filter, or else the words and tags between those."""
+    clause: list[Item] = []
+    for item in items:
+        is_operator = isinstance(item, Word) and item.key in {"or", *NEGATIONS}
+        is_content = isinstance(item, Piece) or item.key not in JOINING_WORDS | ASKING_WORDS
+        stands_alone = is_operator or (isinstance(item, Piece) and (is_negated or _is_filter(item, names)))
+        has_comma = bool(clause) and "," in query[clause[-1].end : item.start]
+        if clause and (stands_alone or has_comma or (is_negated and not is_content and _content(clause))):
+            is_negated &= not _content(clause)
+            yield clause
+            clause = []
+        if stands_alone:
+            is_negated = isinstance(item, Word) and item.key != "or"
+            yield [item]
+        else:
+            clause.append(item)
+    yield clause
+
+
+def _is_filter(piece: Piece, names: Names) -> bool:
+    """What no description could stand for: a date, a place, a file, a person or a tag of the owner's."""
+    if piece.kind == "folder":  # one word, such as "home", may as well be part of a sentence
+        return " " in piece.label.removeprefix("Folder: ")
+    if piece.kind != "tag" or not piece.term:
+        return True
+    if not isinstance(piece.term, HasTag):
+        return False
+    tag, snapshot = piece.term.tag, names.snapshot
+    return tag in snapshot.tags.own or (tag < 0 and tag_key(piece.label) in map(tag_key, snapshot.photos.people))
+
+
+def _content(clause: list[Item]) -> list[Item]:
+    return [item for item in clause if isinstance(item, Piece) or item.key not in JOINING_WORDS | ASKING_WORDS]
+
+
+def _pieces(clause: list[Item], query: str, names: Names) -> list[Piece]:
+    if len(clause) == 1 and isinstance(word := clause[0], Word) and word.key in {"or", *NEGATIONS}:
+        return [Piece(word.start, word.end, "_OR" if word.key == "or" else "_NOT")]
+    if not (content := [item for item in _content(clause) if isinstance(item, Piece) or item.key]):
+        return []
+    start, end = content[0].start, content[-1].end
+    inside = [item for item in clause if start <= item.start < end]
+    text = " ".join(
+        item.label if isinstance(item, Piece) and item.corrected else query[item.start : item.end] for item in inside
+    )
+    named = [item for item in content if isinstance(item, Piece)]
+    if len(named) < len(content):
+        return [_description(start, end, text, names, " ".join(filter(None, (piece.corrected for piece in named))))]
+    is_sentence = any(isinstance(item, Word) and item.key != "and" for item in inside)
+    if not is_sentence or any(piece.kind != "tag" for piece in named):
+        return named
+    tags = AllOf(tuple(piece.term for piece in named if piece.term))
+    label, alternative = " and ".join(piece.label for piece in named), (f'looks like "{text}"', quoted(text))
+    return [Piece(start, end, "tag", AnyOf((tags, Described(text, SENTENCE_MARGIN))), label, (alternative,))]
+
+
+def _description(start: int, end: int, text: str, names: Names, corrected: str) -> Piece:
+    snapshot, as_words = names.snapshot, (f'looks like "{text}"', quoted(text))
+    folder = InFolder(text)
+    if 0 < len(folder.folders(snapshot.photos)) < len(snapshot.photos.folders):
+        return Piece(start, end, "folder", folder, f"Folder: {text}", (as_words,))
+    if snapshot.model and snapshot.model.vocabulary:
+        prior = Description.of(text, snapshot.model, snapshot).prior
+        words, rows = read_vocabulary()[0], (prior.vocabulary == prior.tags[0]).all(axis=1).nonzero()[0]
+        if len(rows) and len(words) == len(prior.vocabulary) and (tags := snapshot.tags.meanings(words[rows[0]])):
+            return Piece(start, end, "tag", HasTag(tags[0]), snapshot.tags.names[tags[0]], (as_words,))  # a translation
+    return Piece(start, end, "description", Described(text), as_words[0], corrected=corrected)
+
+
+def _with_choices_joined(pieces: list[Piece], names: Names) -> list[Piece]:
+    """In "cats or dogs in Venice", the choice is between its neighbours. "Venice and Rome" is a choice too."""
+    joined: list[Piece] = []
+    for piece in pieces:
+        has_or = len(joined) > 1 and joined[-1].kind == "_OR"
+        other = joined[-1 - has_or] if joined else None
+        if (
+            other
+            and other.term
+            and piece.term
+            and (_are_alike(other, piece) if has_or else _exclude_each_other(other, piece, names))
+        ):
+            both = AnyOf((other.term, piece.term))
+            joined[-1 - has_or :] = [Piece(other.start, piece.end, piece.kind, both, f"{other.label} or {piece.label}")]
+        else:
+            joined.append(piece)
+    return joined
+
+
+def _are_alike(first: Piece, second: Piece) -> bool:
+    return (
+        first.kind == second.kind
+        or {first.kind, second.kind} <= {"tag", "description"}
+        or {first.kind, second.kind} <= {"place", "folder"}
+    )
+
+
+def _exclude_each_other(first: Piece, second: Piece, names: Names) -> bool:
+    if first.kind != second.kind or first.kind not in ("place", "date") or not first.term or not second.term:
+        return False
+    if {type(leaf) for leaf in leaves(first.term)}.isdisjoint(map(type, leaves(second.term))):  # "2018 in summer"
+        return False
+    return not AllOf((first.term, second.term)).match(names.snapshot)[0].any()

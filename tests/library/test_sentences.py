@@ -1,0 +1,120 @@
+"""Plain words, under the tagger that knows three colours and has no text encoder."""
+
+import pytest
+
+from tagwell.library.db import embeddings, features
+from tagwell.library.index.roots import forget
+from tagwell.library.search.engine import search
+from tagwell.library.search.facets import completions
+
+from pictures import BLUE, GREEN, RED
+from toy_library import GREY, ToyLibrary, bag, sidecar
+
+VENICE, ROME, ISTANBUL = (45.434, 12.339), (41.8902, 12.4922), (41.0086, 28.9802)
+
+
+@pytest.fixture(scope="module")
+def trips(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sentences")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TAGWELL_HOME", str(folder / "home"))
+        with ToyLibrary(folder / "Pictures") as library:
+            for name, colour, day, position, body in [
+                ("2018/canal", RED, "2018:06:12", VENICE, bag("dc:description", "We got engaged", kind="Alt")),
+                ("2018/lagoon", BLUE, "2018:07:14", VENICE, ""),
+                ("Lake District/IMG_1331", GREEN, "2015:05:03", None, bag("dc:subject", "May")),
+                ("2019/forum", RED, "2019:06:01", ROME, ""),
+                ("2019/bazaar", GREEN, "2019:05:20", ISTANBUL, ""),
+                ("2020/dinner", GREY, "2020:12:25", None, ""),
+            ]:
+                path = library.add(f"{name}.jpg", colour, taken=f"{day} 12:00:00")
+                where = 'exif:GPSLatitude="{}" exif:GPSLongitude="{}"'.format(*position) if position else ""
+                path.with_suffix(".xmp").write_text(sidecar(body, where))
+            library.index()
+            library.answer("Turkey", True, "2020/dinner.jpg")
+            yield library
+
+
+def found(library, query):
+    return " ".join(sorted(photo.file.path.stem for photo in library.search(query)))
+
+
+def read(library, query):
+    return search(library.snapshots.current(), query).interpretation
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("venice", "canal lagoon"),
+        ("Venice in June 2018", "canal"),
+        ("show me photos of our trip to Italy", "canal forum lagoon"),
+        ("italy without red", "lagoon"),
+        ("italy, no red", "lagoon"),
+        ("red not in rome", "canal"),
+        ("june", "canal forum"),
+        ("summer 2018", "canal lagoon"),
+        ("14 July 2018", "lagoon"),
+        ("before 2016", "IMG_1331"),
+        ("2018 and 2020", "canal dinner lagoon"),
+        ("venice and rome", "canal forum lagoon"),
+        ("red or blue in venice", "canal lagoon"),
+        ("green from 2019", "bazaar"),
+        ("lake district", "IMG_1331"),
+        ("IMG_1331", "IMG_1331"),
+        ("img 1331", "IMG_1331"),
+        ("engaged", "canal"),
+        ("venise", "canal lagoon"),
+        ("turkey", "dinner"),
+        ("in Turkey", "bazaar"),
+        ("in May", "IMG_1331 bazaar"),
+        ("red in Tokyo", ""),
+    ],
+)
+def test_words_find_what_a_person_expects(trips, query, expected):
+    assert found(trips, query) == expected
+
+
+def test_each_part_is_shown_and_can_be_taken_out(trips):
+    parts = read(trips, "Venice in June 2018 without green")
+    assert [(part.label, part.without) for part in parts] == [
+        ("Place: Venice", "in June 2018 without green"),
+        ("June 2018", "Venice without green"),
+        ("without Green", "Venice in June 2018"),
+    ]
+
+
+def test_the_other_reading_and_a_correction_are_offered(trips):
+    for query, other in [("turkey", "bazaar"), ("in turkey", "dinner")]:
+        assert found(trips, read(trips, query)[0].alternatives[0]["query"]) == other
+    assert [(part.label, part.corrected) for part in read(trips, "venise")] == [("Place: Venice", "venise")]
+
+
+@pytest.mark.parametrize("query", ["", "italy", "red or green", "2019 without blue"])
+def test_every_count_is_what_its_link_opens(trips, query):
+    result = search(trips.snapshots.current(), query)
+    assert {facet.kind for facet in result.facets()} == {"place", "year", "folder"}
+    for facet in [*result.counts(), *result.facets()]:
+        assert len(trips.find(f"({query}) {facet.query}")) == facet.photos, facet
+
+
+def test_completion_has_places_years_and_folders(trips):
+    offered = [completions(query, trips.snapshots.current())[0] for query in ("red in ven", "202", "lake d")]
+    assert [(one.kind, found(trips, one.query)) for one in offered] == [
+        ("place", "canal"),
+        ("year", "dinner"),
+        ("folder", "IMG_1331"),
+    ]
+
+
+def test_stored_embeddings_rank_as_the_features_do_and_go_with_their_folder(library, monkeypatch):
+    for module in (embeddings, features):
+        monkeypatch.setattr(module, "BLOCK", 2)
+    for number, colour in enumerate([RED, GREEN, BLUE, GREY, RED]):
+        library.add(f"{number}.jpg", colour)
+    library.index()
+    assert sum(line.startswith('INSERT INTO "embeddings"') for line in library.dump()) == 2
+    ranked = library.find(f"like:{library.search('name:4')[0].id}")
+    assert (ranked[:2], len(ranked)) == (["4.jpg", "0.jpg"], 5)
+    forget(library, [library.photos])
+    assert not any(line.startswith('INSERT INTO "embeddings"') for line in library.dump())
