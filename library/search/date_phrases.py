@@ -15,6 +15,19 @@ MONTHS = {name.lower()[:length]: number for number, name in enumerate(MONTH_NAME
 SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}  # their first months, north of the equator
 NUMBER_NAMES = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 NUMBERS = dict(zip(NUMBER_NAMES, range(1, 11), strict=True), a=1)
+HOLIDAYS = {  # their first and last days
+    "christmas": (1224, 1226),
+    "xmas": (1224, 1226),
+    "christmas eve": (1224, 1224),
+    "christmas day": (1225, 1225),
+    "boxing day": (1226, 1226),
+    "new years eve": (1231, 101),
+    "new year": (1231, 101),
+    "new years": (1231, 101),
+    "new years day": (101, 101),
+    "valentines day": (214, 214),
+    "halloween": (1031, 1031),
+}
 MAX_WORDS = 9
 FIRST_DAY, LAST_DAY = 101, 9999_12_31
 
@@ -24,7 +37,9 @@ _CALENDAR = [
     re.compile(pattern)
     for pattern in (
         rf"{_YEAR}(?:[-/.](?P<month>\d\d?)(?:[-/.]{_DAY})?)?",
+        rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
         rf"(?P<month>\d\d?)[-/.]{_YEAR}",
+        rf"{_WHICH}(?P<holiday>{'|'.join(HOLIDAYS)}){_IN_YEAR}",
         rf"{_YEAR} {_MONTH}",
         rf"{_DAY} (?:of )?{_MONTH}{_IN_YEAR}",
         rf"{_WHICH}{_MONTH}(?: {_DAY})?{_IN_YEAR}",
@@ -58,7 +73,7 @@ class Span:
 
 def read_date(words: Sequence[str], today: date) -> list[Span]:
     """Of these folded words, all taken together. 03/04/2018 has two readings, and what is no date has none."""
-    text = " ".join(words)
+    text = re.sub("['\N{RIGHT SINGLE QUOTATION MARK}]", "", " ".join(words))
     if found := _single(text, today):
         return found
     bound, _, rest = text.partition(" ")
@@ -87,7 +102,7 @@ def _between(start: Span, end: Span) -> list[Span]:
 def _single(text: str, today: date) -> list[Span]:
     if text in ("today", "yesterday"):
         return [_days(day := today - timedelta(text == "yesterday"), day)]
-    if decade := re.fullmatch(r"(19|20)?(\d)0'?s", text):
+    if decade := re.fullmatch(r"(19|20)?(\d)0s", text):
         year = int(f"{decade[1] or (19 if decade[2] > '2' else 20)}{decade[2]}0")
         return [Span(year * 10_000 + 101, (year + 9) * 10_000 + 1231)]
     if numeric := _NUMERIC.fullmatch(text):
@@ -108,11 +123,14 @@ def _calendar(parts: dict[str, str], today: date) -> list[Span]:
     first, last = (100 * (month or 1) + (day or 1), 100 * (month or 12) + (day or 31))
     if season := SEASONS.get(parts.get("season", "")):
         first, last = 100 * season + 1, 100 * ((season + 1) % 12 + 1) + 31
+    first, last = HOLIDAYS.get(parts.get("holiday", ""), (first, last))
     now, year = 100 * today.month + today.day, int(parts.get("year") or 0)
     if whose := parts.get("whose"):
         year = today.year - (whose == "last")
     elif which := parts.get("which"):  # the last one that has ended, or the latest that has begun
         year = today.year - (last >= now) if which == "last" else today.year - (first > now) + (first > last)
+    if parts.get("holiday") == "new years eve" and year and not parts["which"]:  # it belongs to the year that ends
+        year += 1
     return [Span((year - (first > last)) * 10_000 + first, year * 10_000 + last) if year else Span(first, last)]
 
 

@@ -7,9 +7,9 @@ from datetime import date
 
 from tagwell.core.tag_names import fold
 from tagwell.library.search import date_phrases
-from tagwell.library.search.date_phrases import MONTHS, label_of, read_date
+from tagwell.library.search.date_phrases import MONTHS, NUMBER_NAMES, NUMBERS, label_of, read_date
 from tagwell.library.search.english import ASKING_WORDS, JOINING_WORDS, NEGATIONS, PREPOSITIONS
-from tagwell.library.search.fields import HasName, InFolder, InPlace
+from tagwell.library.search.fields import ByCamera, HasName, InFolder, InPlace, InRange
 from tagwell.library.search.photo_index import place_key
 from tagwell.library.search.pieces import Piece, quoted
 from tagwell.library.search.snapshot import Snapshot
@@ -20,6 +20,8 @@ MAX_NAME_WORDS = 12
 MIN_SLIP_LENGTH = 4
 MIN_FOREIGN_PLACE_LENGTH = 6  # from here on, a real word may be a place's name in another language, as "Venise" is
 NOT_NAMES = JOINING_WORDS | ASKING_WORDS | NEGATIONS
+POSSESSIVE = re.compile("(.+)['\N{RIGHT SINGLE QUOTATION MARK}]s")
+STARS = re.compile(rf"([1-5]|{'|'.join(NUMBER_NAMES[:5])}) ?stars?")
 FILE_NAME = re.compile(r"[a-z]+[ _-]?\d{3,}\S*|\d{3,}\S*|\S+\.[a-z]\w{2,3}")
 
 
@@ -42,9 +44,17 @@ class Names:
     def longest(self, words: Sequence[Word], before: str) -> tuple[Piece, int] | None:
         """What the first of these words name, and how many of them. `before` is the word before them."""
         for count in range(min(len(words), MAX_NAME_WORDS), 0, -1):
-            if piece := self._named(words[:count], before):
+            if piece := self._named(words[:count], before) or self._owner(words[:count]):
                 return piece, count
         return None
+
+    def _owner(self, words: Sequence[Word]) -> Piece | None:
+        """A person or a keyword, as in "Oma's birthday"."""
+        name = POSSESSIVE.fullmatch(" ".join(word.text for word in words))
+        tags = self.snapshot.tags.meanings(name[1]) if name else []
+        return self._tag(
+            [tag for tag in tags if tag < 0 or tag in self.snapshot.tags.own], words[0].start, words[-1].end
+        )
 
     def corrected(self, word: Word) -> str | None:
         """The one name that this word is a slip of, if that is clear."""
@@ -79,7 +89,7 @@ class Names:
         ):
             return replace(tag, alternatives=tuple(other.alternatives[0] for other in others))
         alternatives = first.alternatives[1:]
-        if first.kind != "date" or key.isalpha():
+        if first.kind not in ("date", "name") or key.isalpha():
             alternatives += ((f'looks like "{text}"', quoted(text)),)
         if tag and (tags[0] > 0 or key in MONTHS):
             return replace(first, alternatives=((tag.label, f"tag:{quoted(text)}"), *first.alternatives[1:]))
@@ -137,6 +147,14 @@ class Names:
                 yield Piece(
                     start, end, "name", HasName(text), f"File: {text}", ((f"File: {text}", f"name:{quoted(text)}"),)
                 )
+
+        if stars := STARS.fullmatch(key):
+            value = str(NUMBERS.get(stars[1], stars[1]))
+            label = f"Rating: {value}"
+            yield Piece(start, end, "field", InRange.parse("rating", value), label, ((label, f"rating:{value}"),))
+        if key in photos.camera_names and not self._is_ordinary(key):
+            label = f"Camera: {text}"
+            yield Piece(start, end, "field", ByCamera(text), label, ((label, f"camera:{quoted(text)}"),))
 
     def _is_ordinary(self, key: str) -> bool:
         return bool(self.snapshot.tags.meanings(key))

@@ -100,6 +100,18 @@ class PhotoIndex:
             return {name: photos[photos < self.size] for name, photos in details.photos_by_camera(database).items()}
 
     @cached_property
+    def camera_names(self) -> set[str]:
+        """What a camera goes by, folded: "apple iphone 12" is also "iphone" and "iphone 12", but not "12"."""
+        names = [fold(name).split() for name in self.cameras]
+        return {
+            " ".join(words[start:end])
+            for words in names
+            for start in (0, 1)
+            for end in range(start + 1, len(words) + 1)
+            if len(words[start]) > 3
+        }
+
+    @cached_property
     def people(self) -> set[str]:
         with self.library.reading() as database:
             return set(details.people(database))

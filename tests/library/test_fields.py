@@ -68,6 +68,9 @@ def test_each_field_finds_its_photos(trips):
         "is:portrait": "paris",
         "is:landscape -is:panorama red": "IMG_1331 scan",
         "oma": "texas",
+        "Oma's photos": "texas",
+        "four stars": "paris",
+        "taken with my iPhone": "IMG_1331",
     }
     assert {query: " ".join(sorted(name[:-4] for name in trips.find(query))) for query in expected} == expected
 

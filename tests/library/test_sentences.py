@@ -55,6 +55,7 @@ def read(library, query):
         ("june", "canal forum"),
         ("summer 2018", "canal lagoon"),
         ("14 July 2018", "lagoon"),
+        ("christmas 2020", "dinner"),
         ("before 2016", "IMG_1331"),
         ("2018 and 2020", "canal dinner lagoon"),
         ("venice and rome", "canal forum lagoon"),
