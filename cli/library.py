@@ -137,7 +137,9 @@ def searching(
         except PhotoError as error:
             raise TagwellError(f"{like}: {error}") from error
         result = search(SnapshotCache(library).current(), query, sort, limit, ranking, weaker)
-        if any(part.kind not in ("tag", "field") or part.corrected for part in result.interpretation):
+        if any(
+            part.kind not in ("tag", "field") or part.corrected or part.alternatives for part in result.interpretation
+        ):
             parts = (
                 part.label + (f' (for "{part.corrected}")' if part.corrected else "") for part in result.interpretation
             )

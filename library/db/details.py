@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -56,10 +57,18 @@ def photos_by_camera(database: sqlite3.Connection) -> dict[str, np.ndarray]:
     return {camera: np.array(photos.split(","), int) for camera, photos in database.execute(query)}
 
 
-def captions(database: sqlite3.Connection) -> list[tuple[int, str]]:
-    """Each with its photo, and with the title before it."""
+def photos_by_text(database: sqlite3.Connection) -> dict[str, list[int]]:
+    """By title and caption, and by the file's name without its digits, if that has a word in it, as no camera's has."""
+    found, by_name = defaultdict(list), defaultdict(list)
     text = "coalesce(title, '') || ' ' || coalesce(caption, '')"
-    return database.execute(f"SELECT photo, {text} FROM files WHERE {text} != ' ' AND {IS_PRESENT}").fetchall()
+    for photo, caption in database.execute(f"SELECT photo, {text} FROM files WHERE {text} != ' ' AND {IS_PRESENT}"):
+        found[caption].append(photo)
+    query = f"SELECT photo, name FROM files WHERE CAST(name AS TEXT) GLOB '*[a-z][a-z][a-z]*.*' AND {IS_PRESENT}"
+    for photo, name in database.execute(query):
+        by_name[name.translate(None, b"0123456789")].append(photo)
+    for name, photos in by_name.items():
+        found[os.fsdecode(name).rpartition(".")[0]] += photos
+    return found
 
 
 def people(database: sqlite3.Connection) -> list[str]:

@@ -102,6 +102,8 @@ def _between(start: Span, end: Span) -> list[Span]:
 def _single(text: str, today: date) -> list[Span]:
     if text in ("today", "yesterday"):
         return [_days(day := today - timedelta(text == "yesterday"), day)]
+    if text in ("recent", "recently"):
+        text = "past month"
     if decade := re.fullmatch(r"(19|20)?(\d)0s", text):
         year = int(f"{decade[1] or (19 if decade[2] > '2' else 20)}{decade[2]}0")
         return [Span(year * 10_000 + 101, (year + 9) * 10_000 + 1231)]

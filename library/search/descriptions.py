@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tagwell.core.tag_names import forms
 from tagwell.library.db.features import blocks_of, prior_logits
 from tagwell.library.db.models import Model, log_odds
 from tagwell.library.search.snapshot import Snapshot
@@ -11,8 +12,10 @@ from tagwell.model.backbones.registry import require_zero_shot
 from tagwell.model.features import l2_normalize
 from tagwell.model.zeroshot.onnx_text_encoder import text_encoder
 from tagwell.model.zeroshot.prior import Prior
+from tagwell.model.zeroshot.prompts import to_phrase
 from tagwell.model.zeroshot.shipped import GIBBERISH, shipped_embeddings
 from tagwell.model.zeroshot.tag_spec import TagSpec
+from tagwell.model.zeroshot.vocabulary import read_vocabulary
 from tagwell.model.zeroshot.zero_shot_head import zero_shot_head
 
 MAX_EXACT = 2500  # photos whose regions are read, at 50 microseconds each
@@ -32,7 +35,7 @@ class Description:
     def of(cls, text: str, model: Model, snapshot: Snapshot) -> "Description":
         assert model.vocabulary
         encoder, centre = text_encoder(model.backbone, snapshot.library.settings), model.vocabulary.centre
-        prior = zero_shot_head([TagSpec(text)], model.backbone, 0, model.vocabulary, encoder.embed).prior
+        prior = zero_shot_head([TagSpec(_singular(text))], model.backbone, 0, model.vocabulary, encoder.embed).prior
         assert prior
         known = shipped_embeddings(model.backbone)
         gibberish = l2_normalize(np.mean([known[words] - centre for words in GIBBERISH], axis=0))
@@ -68,3 +71,9 @@ class Description:
                 over = l2_normalize(block.pooled[:, : len(words)]) @ words - spec.caption_cosine
                 as_caption = np.where(over > 0, COSINE_WEIGHT * over, NO_MATCH)
                 margins[block.photos] = np.where(block.blank, NO_MATCH, np.maximum(by_regions, as_caption))
+
+
+def _singular(text: str) -> str:
+    """Or "kittens" would compete with the vocabulary's "kitten", and find only the photos that have several."""
+    words, phrase = read_vocabulary()[0], to_phrase(text)
+    return next((form for form in forms(phrase) if len(form) <= len(phrase) and form in words), text)

@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from tagwell.library.search.facets import Facet, other_facets, tag_facets
-from tagwell.library.search.fields import InFolder
+from tagwell.library.search.fields import InFolder, Match
 from tagwell.library.search.parser import parse
 from tagwell.library.search.photos import Photo, describe, describe_all
 from tagwell.library.search.pieces import Reading
@@ -52,8 +52,7 @@ def search(
 ) -> SearchResult:
     """With `weaker`, it gives the photos that nearly match the query's descriptions, in place of those that do."""
     photo_index = snapshot.photos
-    parsed, interpretation = parse(query, snapshot)
-    mask, scores = (term := AllOf((parsed, *([like] if like else [])))).match(snapshot)
+    term, interpretation, (mask, scores) = _read(query, snapshot, like)
     if weaker:
         mask, scores = AllOf((loosened(term),)).match(snapshot, photo_index.present & ~mask)
     numbers = by_date = photo_index.newest_first[mask[photo_index.newest_first]]
@@ -79,3 +78,16 @@ def search(
         interpretation,
         any(isinstance(leaf, Described) for leaf in wanted),
     )
+
+
+def _read(query: str, snapshot: Snapshot, like: Ranking | None) -> tuple[AllOf, list[Reading], Match]:
+    """The likeliest reading, unless that finds nothing and a lenient one finds something."""
+    tried: list[tuple[AllOf, list[Reading], Match]] = []
+    for is_lenient in (False, True):
+        parsed, interpretation = parse(query, snapshot, is_lenient)
+        term = AllOf((parsed, *([like] if like else [])))
+        if not tried or term != tried[0][0]:
+            tried.append((term, interpretation, match := term.match(snapshot)))
+            if match[0].any():
+                return tried[-1]
+    return tried[0]

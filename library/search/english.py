@@ -10,8 +10,15 @@ JOINING_WORDS = PREPOSITIONS | frozenset(
     "a an the some any all my our your of with by for and or but that which where when is are was were has have "
     "& i we me us it please".split()
 )
+PRAISE = frozenset("nice good best great lovely beautiful cute favourite favorite".split())
+TRIP_WORDS = frozenset("trip trips holiday holidays vacation vacations visit".split())
 # Those that are about searching, and never about a picture.
 ASKING_WORDS = frozenset(
     "photo photos picture pictures pic pics image images shot shots snaps show showing find search containing "
-    "everything taken took only just trip trips holiday holidays vacation vacations visit".split()
+    "everything taken took only just you could give want need".split()
+).union(TRIP_WORDS)
+# Places whose names are as often ordinary words.
+ORDINARY_NAMES = frozenset(
+    "bath battle buffalo champagne china cologne cork deal derby hope java jersey march mobile nice orange phoenix "
+    "reading reunion sale sandwich split street turkey wells".split()
 )

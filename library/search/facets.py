@@ -70,7 +70,7 @@ def completions(query: str, snapshot: Snapshot) -> list[Facet]:
     """What the last words could be the start of, each with the whole query that it makes. The most used come first."""
     if len(query) > MAX_LENGTH or len(re.findall(f"[{QUOTES}]", query)) % 2:
         return []
-    found, tags, present = dict[tuple[str, str], Facet](), snapshot.tags, snapshot.photos.present
+    tags, present = snapshot.tags, snapshot.photos.present
     counts = tags.counts(present)
     for word in list(re.finditer(r"(?<![^\s(,-])[^\s(),-]", query))[-4:]:
         if not (begun := fold(query[word.start() :])):
@@ -80,9 +80,9 @@ def completions(query: str, snapshot: Snapshot) -> list[Facet]:
         best = sorted(fitting, key=lambda tag: (-counts[tag], tags.names[tag]))[:COMPLETIONS]
         facets = [Facet(tags.names[tag], counts[tag], query_for(tag, snapshot)) for tag in best]
         facets += [facet for facet in other_facets(snapshot, present, begun) if facet.kind != "person"]
-        for facet in sorted(facets, key=lambda facet: -facet.photos):
-            found.setdefault((facet.kind, facet.name), facet._replace(query=query[: word.start()] + facet.query))
-    return list(found.values())[:COMPLETIONS]
+        if facets := sorted([one for one in facets if one.photos] or facets, key=lambda facet: -facet.photos):
+            return [facet._replace(query=query[: word.start()] + facet.query) for facet in facets[:COMPLETIONS]]
+    return []
 
 
 def _field(field: str, value: str) -> str:

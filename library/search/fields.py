@@ -7,8 +7,10 @@ from typing import Literal
 import numpy as np
 
 from tagwell.core.errors import QueryError
-from tagwell.core.tag_names import fold
-from tagwell.library.search.photo_index import PhotoIndex, days_of, fold_path, place_key
+from tagwell.core.tag_names import fold, forms
+from tagwell.library.search.english import JOINING_WORDS
+from tagwell.library.search.photo_index import PhotoIndex, days_of, fold_path, words_of
+from tagwell.library.search.place_names import place_key
 from tagwell.library.search.snapshot import Snapshot
 from tagwell.media.dates import first_date
 
@@ -101,6 +103,21 @@ class HasName:
 
 
 @dataclass(frozen=True)
+class InCaption:
+    """Each of these words is in the photo's title, its caption or its file's name."""
+
+    text: str
+
+    def photos(self, photo_index: PhotoIndex) -> list[int]:
+        words, known = [word for word in words_of(self.text) if word not in JOINING_WORDS], photo_index.caption_words
+        having = [set[int]().union(*(known.get(form, ()) for form in forms(word))) for word in words]
+        return list(set.intersection(*having)) if having else []
+
+    def match(self, snapshot: Snapshot) -> Match:
+        return snapshot.photos.mask(np.array(self.photos(snapshot.photos), int)), 0
+
+
+@dataclass(frozen=True)
 class ByCamera:
     text: str
 
@@ -155,7 +172,7 @@ class HasShape:
         return (width > 0) & masks.get(self.shape, width >= PANORAMA_RATIO * height), 0
 
 
-Filter = InDates | EveryYear | InFolder | InPlace | HasName | ByCamera | InRange | HasShape
+Filter = InDates | EveryYear | InFolder | InPlace | HasName | InCaption | ByCamera | InRange | HasShape
 
 
 def _whole_words(text: str) -> re.Pattern[str]:

@@ -5,15 +5,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 
-from tagwell.core.tag_names import fold
+from tagwell.core.tag_names import fold, forms
 from tagwell.library.search import date_phrases
-from tagwell.library.search.date_phrases import MONTHS, NUMBER_NAMES, NUMBERS, label_of, read_date
-from tagwell.library.search.english import ASKING_WORDS, JOINING_WORDS, NEGATIONS, PREPOSITIONS
-from tagwell.library.search.fields import ByCamera, HasName, InFolder, InPlace, InRange
-from tagwell.library.search.photo_index import place_key
+from tagwell.library.search.date_phrases import HOLIDAYS, MONTHS, NUMBER_NAMES, NUMBERS, label_of, read_date
+from tagwell.library.search.english import ASKING_WORDS, JOINING_WORDS, NEGATIONS, ORDINARY_NAMES, PREPOSITIONS
+from tagwell.library.search.fields import ByCamera, HasName, InCaption, InFolder, InPlace, InRange
+from tagwell.library.search.photo_index import words_of
 from tagwell.library.search.pieces import Piece, quoted
+from tagwell.library.search.place_names import place_key
 from tagwell.library.search.snapshot import Snapshot
-from tagwell.library.search.terms import AnyOf, HasTag
+from tagwell.library.search.terms import AnyOf, HasTag, Term
 from tagwell.model.zeroshot.onnx_text_encoder import text_encoder
 
 MAX_NAME_WORDS = 12
@@ -40,6 +41,7 @@ class Word:
 class Names:
     snapshot: Snapshot
     today: date
+    is_lenient: bool = False  # for a second reading, where the first found nothing
 
     def longest(self, words: Sequence[Word], before: str) -> tuple[Piece, int] | None:
         """What the first of these words name, and how many of them. `before` is the word before them."""
@@ -50,11 +52,33 @@ class Names:
 
     def _owner(self, words: Sequence[Word]) -> Piece | None:
         """A person or a keyword, as in "Oma's birthday"."""
-        name = POSSESSIVE.fullmatch(" ".join(word.text for word in words))
-        tags = self.snapshot.tags.meanings(name[1]) if name else []
-        return self._tag(
-            [tag for tag in tags if tag < 0 or tag in self.snapshot.tags.own], words[0].start, words[-1].end
-        )
+        if not (name := POSSESSIVE.fullmatch(" ".join(word.text for word in words))):
+            return None
+        tags = [tag for tag in self.snapshot.tags.meanings(name[1]) if tag < 0 or tag in self.snapshot.tags.own]
+        return self._tag(tags, words[0].start, words[-1].end) or self._person(name[1], words[0].start, words[-1].end)
+
+    def _person(self, text: str, start: int, end: int) -> Piece | None:
+        """Those with this first name. A surname, such as Brown, needs its capital letter."""
+        parts = slice(None if text.istitle() else 1)
+        names = sorted(name for name in self.snapshot.photos.people if fold(text) in fold(name).split()[parts])
+        if not (tags := list(filter(None, map(self.snapshot.tags.find, names)))):
+            return None
+        label, spelled = " or ".join(names), " OR ".join(f"tag:{quoted(name)}" for name in names)
+        return Piece(start, end, "person", AnyOf(tuple(map(HasTag, tags))), label, ((label, f"({spelled})"),))
+
+    def in_own_words(self, piece: Piece, text: str) -> Piece:
+        """A tag's name may be in captions or in a folder's name too. A lenient reading takes those in."""
+        photos, others = self.snapshot.photos, dict[str, tuple[str, Term]]()
+        if InCaption(text).photos(photos):
+            others[f"Caption: {text}"] = f"caption:{quoted(text)}", InCaption(text)
+        for form in forms(fold(text)):
+            if photos.folder_words.issuperset(words_of(form)) and InFolder(form).folders(photos):
+                others.setdefault(f"Folder: {text}", (f"folder:{quoted(form)}", InFolder(form)))
+        if self.is_lenient and piece.term and others:
+            term = AnyOf((piece.term, *(term for _, term in others.values())))
+            return replace(piece, kind="words", term=term, label=" or ".join([piece.label, *others]))
+        offered = [(label, spelled) for label, (spelled, _) in others.items()]
+        return replace(piece, alternatives=(*piece.alternatives, *offered))
 
     def corrected(self, word: Word) -> str | None:
         """The one name that this word is a slip of, if that is clear."""
@@ -77,29 +101,34 @@ class Names:
         tags = self.snapshot.tags.meanings(text) or self.snapshot.tags.meanings(key)
         if key in ("or", "and", "not") or (not tags and key in NOT_NAMES):
             return None
-        tag = self._tag(tags, start, end)
-        others = list(self._not_tags(words, text, key, is_pointed_at))
-        if not others:
-            return tag
-        first, spelled = others[0], others[0].alternatives[0]
-        if (
-            tag
-            and (first.kind == "folder" or not is_pointed_at)
-            and (tags[0] > 0 or first.kind == "folder" or (first.kind == "date" and key.isalpha()))
-        ):
-            return replace(tag, alternatives=tuple(other.alternatives[0] for other in others))
+        tag, others = self._tag(tags, start, end), list(self._not_tags(words, text, key, is_pointed_at))
+        first = next(iter(others), None)
+        if tag and (not first or self._comes_before(tags[0], first, key, is_pointed_at)):
+            offered = tuple(other.alternatives[0] for other in others if other.kind != "folder")
+            return self.in_own_words(replace(tag, alternatives=offered), text)
+        if not first:
+            return None
         alternatives = first.alternatives[1:]
+        if tag and key not in HOLIDAYS and (tags[0] > 0 or key in MONTHS):
+            return replace(first, alternatives=((tag.label, f"tag:{quoted(text)}"), *alternatives))
+        # A keyword, a place and a folder of one name say the same thing, and so do Christmas and its days.
+        apart = [one for one in others[1:] if "person" in (one.kind, first.kind) or first.kind == "date"]
+        same = [one.term for one in (*others, tag) if one and one.term and one not in apart]
+        if first.kind == "place" and key not in ORDINARY_NAMES:
+            same.append(InCaption(text))
+        alternatives += tuple(one.alternatives[0] for one in apart)
         if first.kind not in ("date", "name") or key.isalpha():
             alternatives += ((f'looks like "{text}"', quoted(text)),)
-        if tag and (tags[0] > 0 or key in MONTHS):
-            return replace(first, alternatives=((tag.label, f"tag:{quoted(text)}"), *first.alternatives[1:]))
-        # A keyword, a place and a folder of one name say the same thing.
-        same = [
-            one.term for one in (*others, tag) if one and one.term and (first.kind != "date" or one.kind != "folder")
-        ]
+        label = f"{tag.label}, or {first.label}" if tag and key in HOLIDAYS else first.label
         return replace(
-            first, term=AnyOf(tuple(same)) if same[1:] else first.term, label=spelled[0], alternatives=alternatives
+            first, term=AnyOf(tuple(same)) if same[1:] else first.term, label=label, alternatives=alternatives
         )
+
+    def _comes_before(self, tag: int, other: Piece, key: str, is_pointed_at: bool) -> bool:
+        if other.kind in ("folder", "person"):
+            return True
+        is_word = other.kind == "date" and key.isalpha()
+        return not is_pointed_at and key not in HOLIDAYS and (tag > 0 or is_word)
 
     def _tag(self, tags: list[int], start: int, end: int) -> Piece | None:
         if not tags:
@@ -118,24 +147,21 @@ class Names:
         ):
             each = [(label_of(span), f"in {label_of(span)}") for span in spans]
             yield Piece(start, end, "date", spans[0].term(), each[0][0], tuple(each))
-        if (name := place_key(key)) in photos.places_by_name or (
-            is_pointed_at and name in photos.world_places and not self._is_ordinary(key)
-        ):
-            parts = (part for place in photos.places_by_name.get(name, ()) for part in photos.places[place])
-            label = f"Place: {next((part for part in parts if place_key(part) == name), text)}"
-            yield Piece(start, end, "place", InPlace(name, is_whole=True), label, ((label, f"place:{quoted(text)}"),))
+        name, may_be_place = place_key(key), is_pointed_at or not (self.is_lenient and key in ORDINARY_NAMES)
+        if (
+            may_be_place
+            and name in photos.places_by_name
+            and (len(key) > 2 or is_pointed_at or key == "uk" or text.isupper())
+        ) or (is_pointed_at and name in photos.world_places and len(key) > 2 and not self._is_ordinary(key)):
+            yield self.place(text, start, end)
+        if len(words) == 1 and (person := self._person(text, start, end)):
+            yield person
         is_all_known = all(
             word.key in NOT_NAMES or (len(words) > 1 and self.snapshot.tags.meanings(word.text)) for word in words
         )
-        if (folder := photos.folders_by_name.get(key)) and not is_all_known:
-            yield Piece(
-                start,
-                end,
-                "folder",
-                InFolder(key),
-                f"Folder: {text}",
-                ((f"Folder: {folder}", f"folder:{quoted(text)}"),),
-            )
+        if (folder := photos.folders_by_name.get(key.replace("'", ""))) and not is_all_known:
+            label = f"Folder: {text}"
+            yield Piece(start, end, "folder", InFolder(folder), label, ((label, f"folder:{quoted(folder)}"),))
         if (
             len(words) <= 2
             and words[0].key not in NOT_NAMES
@@ -155,6 +181,12 @@ class Names:
         if key in photos.camera_names and not self._is_ordinary(key):
             label = f"Camera: {text}"
             yield Piece(start, end, "field", ByCamera(text), label, ((label, f"camera:{quoted(text)}"),))
+
+    def place(self, text: str, start: int, end: int) -> Piece:
+        photos, name = self.snapshot.photos, place_key(text)
+        parts = (part for place in photos.places_by_name.get(name, ()) for part in photos.places[place])
+        label = f"Place: {next((part for part in parts if place_key(part) == name), text)}"
+        return Piece(start, end, "place", InPlace(name, is_whole=True), label, ((label, f"place:{quoted(text)}"),))
 
     def _is_ordinary(self, key: str) -> bool:
         return bool(self.snapshot.tags.meanings(key))

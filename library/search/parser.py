@@ -11,7 +11,7 @@ from datetime import date
 from tagwell.core.errors import QueryError
 from tagwell.core.tag_names import clean, nearest
 from tagwell.library.search.english import NEGATIONS, OPERATORS
-from tagwell.library.search.fields import ByCamera, HasName, HasShape, InDates, InFolder, InPlace, InRange
+from tagwell.library.search.fields import ByCamera, HasName, HasShape, InCaption, InDates, InFolder, InPlace, InRange
 from tagwell.library.search.names import Names, Word
 from tagwell.library.search.pieces import QUOTES, Piece, Reading, quoted, readings
 from tagwell.library.search.sentences import read_words
@@ -24,7 +24,7 @@ MAX_DEPTH = 20
 MAX_RANKINGS = 5  # each goes through every photo's embedding
 
 QUOTED = rf"[{QUOTES}](?P<inside>(?:\\.|[^{QUOTES}\\])*)\\?(?:[{QUOTES}]|$)"  # one that is not closed runs to the end
-FIELDS = "tag|year|date|place|folder|name|camera|rating|mp|is|like"
+FIELDS = "tag|year|date|place|folder|name|caption|camera|rating|mp|is|like"
 TOKEN = re.compile(
     rf"(?:(?P<field>{FIELDS}):\s*)?(?:{QUOTED}|(?(field)(?P<value>[^\s(),{QUOTES}]*)|(?P<word>[^\s(),{QUOTES}-][^\s(),{QUOTES}]*)))"
     r"|(?P<sign>[()]|-(?!\s*$))",
@@ -32,11 +32,11 @@ TOKEN = re.compile(
 )
 
 
-def parse(query: str, snapshot: Snapshot, today: date | None = None) -> tuple[Term, list[Reading]]:
+def parse(query: str, snapshot: Snapshot, is_lenient: bool = False) -> tuple[Term, list[Reading]]:
     """Only a broken field is an error. An operator or a bracket with nothing to work on is passed over."""
     if len(query) > MAX_LENGTH:
         raise QueryError(f"A search may have {MAX_LENGTH:,} characters at most.")
-    pieces = list(_pieces(query := clean(query), Names(snapshot, today or date.today())))
+    pieces = list(_pieces(query := clean(query), Names(snapshot, date.today(), is_lenient)))
     term = _any_of(iter(pieces), 0) or AllOf(())
     if sum(isinstance(leaf, Ranking | Described) for leaf in leaves(term)) > MAX_RANKINGS:
         raise QueryError(f"A search may have {MAX_RANKINGS} descriptions or photos to resemble at most.")
@@ -54,7 +54,7 @@ def query_for(tag: int, snapshot: Snapshot) -> str:
     """As `spelling`, and so that it finds this tag alone, also where its name is a place's or another tag's."""
     if (text := spelling(name := snapshot.tags.names[tag])) != name:
         return text
-    found = Names(snapshot, date.today()).longest([Word(name, 0, 0)], "")
+    found = Names(snapshot, date.today(), is_lenient=True).longest([Word(name, 0, 0)], "")
     return name if found and found[0].term == HasTag(tag) else f"tag:{name}"
 
 
@@ -133,6 +133,8 @@ def _field(field: str, value: str) -> Term:
             return InFolder(value)
         case "name":
             return HasName(value)
+        case "caption":
+            return InCaption(value)
         case "camera":
             return ByCamera(value)
     return LikePhoto(value)

@@ -17,16 +17,9 @@ from tagwell.library.db.files import folders, photos_by_keyword
 from tagwell.library.db.notes import note
 from tagwell.library.db.photos import photo_count_bound
 from tagwell.library.index.roots import is_within, read_roots
+from tagwell.library.search.place_names import keys_of
 from tagwell.media.dates import DAY
 from tagwell.media.places import Place
-
-COUNTRIES = {  # other names, by the gazetteer's
-    "united states": ("usa", "us", "america", "united states of america"),
-    "united kingdom": ("uk", "britain", "great britain"),
-    "netherlands": ("holland",),
-    "czech republic": ("czechia",),
-    "united arab emirates": ("uae",),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,9 +82,9 @@ class PhotoIndex:
         """By `place_key`, for each district, town, region and country."""
         found = defaultdict(set)
         for number, place in self.places.items():
-            for key in map(place_key, filter(None, place)):
-                for name in (key, *COUNTRIES.get(key, ())):
-                    found[name].add(number)
+            for name in filter(None, place):
+                for key in keys_of(name):
+                    found[key].add(number)
         return dict(found)
 
     @cached_property
@@ -118,19 +111,24 @@ class PhotoIndex:
 
     @cached_property
     def caption_words(self) -> dict[str, set[int]]:
-        """The photos that have each folded word in their title or caption."""
-        found = defaultdict(set)
+        """The photos that have each folded word in their title, their caption or their file's name."""
+        found = defaultdict[str, set[int]](set)
         with self.library.reading() as database:
-            for photo, text in details.captions(database):
-                for word in re.findall(r"\w+", fold(text)) if photo < self.size else ():
-                    found[word].add(photo)
+            for text, photos in details.photos_by_text(database).items():
+                for word in words_of(text):
+                    found[word].update(photo for photo in photos if photo < self.size)
         return dict(found)
 
     @cached_property
     def folders_by_name(self) -> dict[str, str]:
-        """Each level below a root as it is spelled, by its folded words without numbers."""
+        """The folded words of each level below a root, without numbers, by the same without apostrophes."""
         levels = {level for label in self.folder_labels.values() for level in label.split("/")}
-        return {" ".join(re.findall(r"[^\W\d]+(?:'\w+)?", fold(level))): level for level in sorted(levels)}
+        keys = (" ".join(re.findall(r"[^\W\d]+(?:'\w+)?", fold(level))) for level in sorted(levels))
+        return {key.replace("'", ""): key for key in keys}
+
+    @cached_property
+    def folder_words(self) -> set[str]:
+        return {word for name in self.folders_by_name.values() for word in words_of(name)}
 
     @cached_property
     def folder_labels(self) -> dict[int, str]:
@@ -147,7 +145,7 @@ class PhotoIndex:
     def world_places(self) -> set[str]:
         """Large cities and countries, by `place_key`, once the library has a photo with a position."""
         with self.library.reading() as database:
-            return set(map(place_key, note(database, "world_places", [])))
+            return {key for name in note(database, "world_places", []) for key in keys_of(name)}
 
     @cached_property
     def file_names(self) -> tuple[np.ndarray, np.ndarray]:
@@ -165,10 +163,8 @@ def days_of(dates: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.where(days, days + 100 * has_no_month + has_no_day, 0), days + 1200 * has_no_month + 31 * has_no_day
 
 
-def place_key(name: str) -> str:
-    """Spellings such as "St. John's" and "Saint Johns" get one key."""
-    words = re.sub(r"[-\N{EN DASH}]", " ", re.sub(r"['.]", "", fold(name))).split()
-    return " ".join("saint" if word == "st" else word for word in words).removeprefix("the ")
+def words_of(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", text.lower() if text.isascii() else fold(clean(text)))
 
 
 def fold_path(path: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from tagwell.library.search.terms import Term
 
 QUOTES = '"“”„'  # a phone's keyboard curls them
-Kind = Literal["tag", "date", "place", "folder", "name", "description", "field"]
+Kind = Literal["tag", "person", "date", "place", "folder", "name", "description", "words", "field"]
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ def readings(query: str, pieces: Sequence[Piece]) -> list[Reading]:
             after = after if piece.kind not in ("_OPEN", "_CLOSE") else piece.end
             continue
         label = f"without {piece.label}" if index and pieces[index - 1].kind == "_NOT" else piece.label
+        label = f"or {label}" if any(one.kind == "_OR" for one in pieces[:index] if one.start >= after) else label
         others = [
             {"label": name, "query": f"{query[: piece.start]}{text}{query[piece.end :]}"}
             for name, text in piece.alternatives

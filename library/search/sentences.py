@@ -5,10 +5,19 @@ from dataclasses import replace
 
 from tagwell.core.tag_names import tag_key
 from tagwell.library.search.descriptions import Description
-from tagwell.library.search.english import ASKING_WORDS, JOINING_WORDS, NEGATIONS, OPERATORS
-from tagwell.library.search.fields import InFolder
+from tagwell.library.search.english import (
+    ASKING_WORDS,
+    JOINING_WORDS,
+    NEGATIONS,
+    OPERATORS,
+    ORDINARY_NAMES,
+    PRAISE,
+    TRIP_WORDS,
+)
+from tagwell.library.search.fields import InCaption, InFolder
 from tagwell.library.search.names import MAX_NAME_WORDS, Names, Word
 from tagwell.library.search.pieces import Piece, quoted
+from tagwell.library.search.place_names import place_key
 from tagwell.library.search.terms import AllOf, AnyOf, Described, HasTag, leaves
 from tagwell.model.zeroshot.vocabulary import read_vocabulary
 
@@ -22,6 +31,9 @@ def read_words(words: Sequence[Word], query: str, names: Names, is_negated: bool
     """`is_negated` says that a minus stands before the first."""
     items = list(_items(words, names))
     pieces = [piece for clause in _clauses(items, query, names, is_negated) for piece in _pieces(clause, query, names)]
+    if not pieces and len(words) == len(query.split()):  # such as "holidays", which may be a folder
+        trips = [word for word in words if word.key in TRIP_WORDS and word.key in names.snapshot.photos.folder_words]
+        return [Piece(word.start, word.end, "folder", InFolder(word.key), f"Folder: {word.text}") for word in trips]
     is_plain_syntax = all(item.key in OPERATORS if isinstance(item, Word) else item.kind == "tag" for item in items)
     return pieces if is_plain_syntax else _with_choices_joined(pieces, names)
 
@@ -30,7 +42,11 @@ def _items(words: Sequence[Word], names: Names) -> Iterator[Item]:
     index, before, corrections = 0, "", MAX_CORRECTIONS
     while index < len(words):
         word, following = words[index], words[index + 1 : index + MAX_NAME_WORDS]
+        if word.key == "can" and following and following[0].key in ("you", "i"):
+            word = replace(word, text="could")
         found = names.longest([word, *following], before)
+        if not found and word.key in PRAISE and following and following[0].key in ASKING_WORDS:
+            word = replace(word, text=following[0].text)  # "best photos" describes no picture
         if (
             not found
             and word.key not in JOINING_WORDS | ASKING_WORDS | NEGATIONS
@@ -107,6 +123,10 @@ def _description(start: int, end: int, text: str, names: Names, corrected: str) 
     folder = InFolder(text)
     if 0 < len(folder.folders(snapshot.photos)) < len(snapshot.photos.folders):
         return Piece(start, end, "folder", folder, f"Folder: {text}", (as_words,))
+    if len(key := place_key(text)) > 2 and key in snapshot.photos.world_places and key not in ORDINARY_NAMES:
+        place = names.place(text, start, end)  # where no photo was taken
+        assert place.term
+        return replace(place, term=AnyOf((place.term, InCaption(text))), alternatives=(as_words,))
     if snapshot.model and snapshot.model.vocabulary:
         prior = Description.of(text, snapshot.model, snapshot).prior
         words, rows = read_vocabulary()[0], (prior.vocabulary == prior.tags[0]).all(axis=1).nonzero()[0]
@@ -137,7 +157,7 @@ def _with_choices_joined(pieces: list[Piece], names: Names) -> list[Piece]:
 def _are_alike(first: Piece, second: Piece) -> bool:
     return (
         first.kind == second.kind
-        or {first.kind, second.kind} <= {"tag", "description"}
+        or {first.kind, second.kind} <= {"tag", "person", "description"}
         or {first.kind, second.kind} <= {"place", "folder"}
     )
 

@@ -1,19 +1,16 @@
 """A query as a small tree. Each part knows which photos it lets through, and how well they fit."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tagwell.core.errors import QueryError
-from tagwell.core.tag_names import fold, forms
 from tagwell.library.db.features import encoded_photos, pooled_of
 from tagwell.library.db.photos import number_of
 from tagwell.library.search.descriptions import NO_MATCH, Description
 from tagwell.library.search.embeddings import Embeddings
-from tagwell.library.search.english import JOINING_WORDS
-from tagwell.library.search.fields import Filter, Match
+from tagwell.library.search.fields import Filter, InCaption, Match
 from tagwell.library.search.snapshot import Snapshot, standardised
 from tagwell.library.search.tag_index import MODEL
 
@@ -46,9 +43,7 @@ class Described:
             margins = Description.of(self.text, snapshot.model, snapshot).margins(
                 snapshot, photos.present if among is None else among
             )
-        words = [word for word in re.findall(r"\w+", fold(self.text)) if word not in JOINING_WORDS]
-        having = [set[int]().union(*(photos.caption_words.get(form, ()) for form in forms(word))) for word in words]
-        captioned = list(set.intersection(*having)) if having else []
+        captioned = InCaption(self.text).photos(photos)
         margins[captioned] = np.maximum(margins[captioned], 0) + CAPTION_MARGIN
         return margins >= self.min_margin, np.maximum(margins, MIN_MARGIN)
 

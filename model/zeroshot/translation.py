@@ -19,7 +19,9 @@ MIN_GAIN = 0.1  # from taking them out. An English word gains under 0.05.
 _GENERAL_WORDS = {
     "people": "mensch, menschen, personen, leute, persona, personas, gente, personne, personnes, gens, persone, "
     "pessoa, pessoas, mens, mensen, persoon, osoba, ludzie, человек, люди, insan, 人, 人们, 人物, 人間, ひと, 사람, "
-    "شخص, ناس",
+    "شخص, ناس, human, humans, human being, human beings, folks",
+    "man": "men, guy, guys, mann, männer, hombre, hombres, homme, hommes, uomo, uomini",
+    "woman": "women, lady, ladies, frau, frauen, mujer, mujeres, femme, femmes, donne",
     "animal": "tier, tiere, animales, animaux, animale, animali, animais, dier, dieren, zwierzę, zwierzęta, животное, "
     "животные, hayvan, 动物, 動物, 동물, حيوان",
     "car": "auto",

@@ -67,7 +67,7 @@ export function moveByArrows(grid, selector) {
   grid.addEventListener("keydown", (event) => {
     const across = getComputedStyle(grid).gridTemplateColumns.split(" ").length;
     const step = { ArrowLeft: -1, ArrowRight: 1, ArrowUp: -across, ArrowDown: across }[event.key];
-    const tiles = [...grid.children];
+    const tiles = [...grid.children].filter((tile) => $(selector, tile));
     const target = step && !event.altKey && tiles[tiles.indexOf(event.target.closest("li")) + step];
     if (!target) return;
     event.preventDefault();

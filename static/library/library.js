@@ -15,11 +15,11 @@ let lastTicked = null;
 
 function inAddress() {
   const parameters = new URLSearchParams(location.search);
-  return { q: parameters.get("q") ?? "", sort: parameters.get("sort") ?? "best", ...(parameters.has("weaker") && { weaker: 1 }) };
+  return { q: parameters.get("q") ?? "", sort: parameters.get("sort") ?? "best" };
 }
 
-function address({ q, sort, weaker }, photo) {
-  const parameters = Object.entries({ q, sort: sort !== "best" && sort, weaker, photo }).filter(([, value]) => value);
+function address({ q, sort }, photo) {
+  const parameters = Object.entries({ q, sort: sort !== "best" && sort, photo }).filter(([, value]) => value);
   return `/library${parameters.length ? "?" : ""}${new URLSearchParams(parameters)}`;
 }
 
@@ -41,10 +41,12 @@ async function restore() {
 
 async function search(asked) {
   const mine = (result = { asked, photos: [], ids: new Set(), next: null });
-  const slow = setTimeout(() => mine === result && ($("#total").textContent = "Searching… The first search by words takes a while."), 1500);
+  const slow = setTimeout(() => mine === result && ($("#total").textContent = "Searching…"), 250);
+  grid.ariaBusy = true;
   const page = await api("GET", `photos?${new URLSearchParams({ ...asked, facets: 1 })}`).catch((error) => ({ error, total: 0, photos: [], counts: [], tags: [], next: null }));
   clearTimeout(slow);
   if (mine !== result) return;
+  grid.ariaBusy = false;
   grid.replaceChildren();
   Object.assign(result, { total: page.total, subject: page.tags.length === 1 ? page.tags[0] : null });
   showSummary(page);
@@ -53,7 +55,7 @@ async function search(asked) {
 
 function showSummary({ total, ranked, described, counts, facets = [], interpretation, tags, error }) {
   const { asked, subject } = result;
-  $("#total").textContent = error ? "" : `${ranked && total ? "The best " : ""}${counted(total, "photo")}${asked.weaker ? " that nearly match" : ""}`;
+  $("#total").textContent = error ? "" : `${ranked && total ? "The best " : ""}${counted(total, "photo")}`;
   $("#more-photos").hidden = true;
   $("#select-all").hidden = !total;
   Object.assign($("#download-all"), { hidden: !total, href: `/api/album.zip?${new URLSearchParams(asked)}` });
@@ -64,8 +66,8 @@ function showSummary({ total, ranked, described, counts, facets = [], interpreta
   const named = new Set(facets.filter(({ kind }) => kind === "person").map(({ name }) => name));
   const ofTags = counts.filter(({ name }) => !named.has(name)).map((one) => ({ ...one, kind: "tag" }));
   const narrows = ({ name, count, kind }) => count < total || (kind === "tag" && !tags.includes(name));
-  showFacets(asked.weaker ? [] : [...facets, ...ofTags].filter(narrows), asked.q);
-  Object.assign($("#weaker"), { hidden: !described, textContent: asked.weaker ? "Back to the good matches" : "Show weaker matches" });
+  showFacets([...facets, ...ofTags].filter(narrows), asked.q);
+  result.hasWeaker = described;
 
   const [heading, text] = error ? ["That search did not work", error.message]
     : asked.q ? ["No photo matches", "Take a part out above, or try other words."]
@@ -83,6 +85,7 @@ function add({ photos, next }) {
   result.photos.push(...fresh);
   result.next = next;
   grid.append(...fresh.map(tile));
+  $("#weaker").hidden = !result.hasWeaker || next !== null;
   nearEnd.unobserve($("#end"));
   nearEnd.observe($("#end")); // which looks again, should the end still be in sight
 }
@@ -91,11 +94,22 @@ async function loadMore() {
   const [mine, offset] = [result, result?.next];
   if (!Number.isInteger(offset)) return;
   mine.next = null;
-  const page = await api("GET", `photos?${new URLSearchParams({ ...mine.asked, offset })}`).catch((error) => {
+  const page = await api("GET", `photos?${new URLSearchParams({ ...mine.asked, offset, ...mine.continued })}`).catch((error) => {
     mine.next = offset;
     throw error;
   });
   if (mine === result) add(page);
+}
+
+// They follow under a heading of their own, and are no part of the count, of "Select all" or of the download.
+async function showWeaker() {
+  const [mine, heading] = [result, element("li", { className: "divider" }, "Weaker matches")];
+  const before = mine.photos.length;
+  Object.assign(mine, { hasWeaker: false, continued: { weaker: 1 }, next: 0 });
+  grid.append(heading);
+  await loadMore();
+  if (mine.photos.length === before) heading.textContent = "There are no weaker matches.";
+  else $(".open", heading.nextElementSibling ?? grid)?.focus();
 }
 
 function tile(photo) {
@@ -142,7 +156,7 @@ form.elements.sort.onchange = submit;
 completeTags(form.elements.q, submit);
 moveByArrows(grid, ".open");
 addEventListener("popstate", telling(restore));
-$("#weaker").onclick = telling(() => goTo({ q: result.asked.q, sort: result.asked.sort, ...(!result.asked.weaker && { weaker: 1 }) }));
+$("#weaker").onclick = telling(showWeaker);
 $("#more-photos").onclick = telling(() => search(result.asked));
 $("#select-all").onclick = telling(async () => select((await api("GET", `photo-ids?${new URLSearchParams(result.asked)}`)).ids, true));
 document.addEventListener("click", (event) => {

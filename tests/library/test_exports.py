@@ -31,8 +31,9 @@ def filled(library):
 def test_csv_and_json_hold_the_search_and_no_formula(filled, tmp_path):
     run("export", "csv", "-green", "-o", tmp_path / "tags.csv")
     rows = list(csv.reader(io.StringIO((tmp_path / "tags.csv").read_text("utf-8-sig"))))
-    assert rows[:2] == [["path", "taken", "tags"], [str(filled.photos / "one/a.jpg"), "2018-07-14 09:30:00", "Red"]]
-    assert sorted(tags for _, _, tags in rows[2:]) == ["'=Crème; Blue", "Red"]
+    assert rows[0] == ["path", "taken", "tags", "place"]
+    assert rows[1] == [str(filled.photos / "one/a.jpg"), "2018-07-14 09:30:00", "Red", ""]
+    assert sorted(tags for _, _, tags, _ in rows[2:]) == ["'=Crème; Blue", "Red"]
     (photo,) = map(json.loads, run("export", "json", "red", "folder:two").stdout.splitlines())
     assert ([tag["name"] for tag in photo["tags"]], photo["rejected"]) == (["Red"], ["Green"])
 

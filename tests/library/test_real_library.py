@@ -8,6 +8,7 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
+from tagwell.app import create_app
 from tagwell.library import Library
 from tagwell.library.index.indexer import index
 from tagwell.library.search import descriptions
@@ -17,7 +18,7 @@ from tagwell.model import Settings
 from tagwell.model.zeroshot.torch_text_encoder import TorchTextEncoder
 
 from pictures import REAL, class_folders
-from processes import TAGWELL, free_port, run, server_process, wait_until
+from processes import TAGWELL, free_port, run, server_process, serving, wait_until
 
 KINDS = {"cat": 8, "coffee": 8, "motorcycle": 8, "temple": 8, "astronaut": 8, "flower": 8}
 
@@ -52,12 +53,19 @@ def test_a_result_ends_where_the_matches_end(photos, monkeypatch, max_exact):
     monkeypatch.setattr(descriptions, "SAMPLED", 8)
     assert kinds("a red motorbike in a garage", "--sort", "oldest") == ["motorcycle"] * 8
     assert kinds("eine Tasse Kaffee") == ["coffee"] * 8
+    assert kinds('"motorcycles"') == kinds('"motorcycle"') == ["motorcycle"] * 8
     assert kinds("xqzzy blorf") == kinds("a giraffe drinking at a river") == []
 
 
-def test_weaker_matches_are_apart_from_the_good_ones(photos):
-    good, weaker = (set(run("search", "a ginger kitten asleep", *more).stdout.split()) for more in ([], ["--weaker"]))
-    assert (good & weaker, len([path for path in good | weaker if "/cat/" in path])) == (set(), 8)
+def test_weaker_matches_are_apart_from_the_good_ones(photos, everyday, page):
+    words = "a siamese"
+    good, weaker = (set(run("search", words, *more).stdout.splitlines()) for more in ([], ["--weaker"]))
+    assert (good & weaker, {path.split("/")[-2] for path in weaker}) == (set(), {"cat"})
+    with serving(create_app(Settings.read(), everyday, folder=photos)) as address:
+        page.goto(f"{address}/library?q={words}")
+        page.get_by_role("button", name="Show weaker matches").click()
+        expect(page.locator("#grid .divider ~ li")).to_have_count(len(weaker))
+        expect(page.locator("#total")).to_contain_text(str(len(good)))
 
 
 def test_scores_are_those_of_tag_also_for_a_tag_that_was_added_later(photos, everyday):

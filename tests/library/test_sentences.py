@@ -13,6 +13,11 @@ from toy_library import GREY, ToyLibrary, bag, sidecar
 VENICE, ROME, ISTANBUL = (45.434, 12.339), (41.8902, 12.4922), (41.0086, 28.9802)
 
 
+def people(*names):
+    field = 'xmlns:ext="http://iptc.org/std/Iptc4xmpExt/2008-02-29/"'
+    return bag("ext:PersonInImage", *names).replace(">", f" {field}>", 1)
+
+
 @pytest.fixture(scope="module")
 def trips(tmp_path_factory):
     folder = tmp_path_factory.mktemp("sentences")
@@ -23,9 +28,10 @@ def trips(tmp_path_factory):
                 ("2018/canal", RED, "2018:06:12", VENICE, bag("dc:description", "We got engaged", kind="Alt")),
                 ("2018/lagoon", BLUE, "2018:07:14", VENICE, ""),
                 ("Lake District/IMG_1331", GREEN, "2015:05:03", None, bag("dc:subject", "May")),
-                ("2019/forum", RED, "2019:06:01", ROME, ""),
+                ("2019/forum", RED, "2019:06:01", ROME, people("Tom Brown", "Anna Brown")),
                 ("2019/bazaar", GREEN, "2019:05:20", ISTANBUL, ""),
-                ("2020/dinner", GREY, "2020:12:25", None, ""),
+                ("2020/dinner", GREY, "2020:12:25", None, bag("dc:description", "Blue cheese", kind="Alt")),
+                ("Holidays/Anna's boat/grandpa_rowing", GREY, "2001:01:09", None, people("Tom Brown")),
             ]:
                 path = library.add(f"{name}.jpg", colour, taken=f"{day} 12:00:00")
                 where = 'exif:GPSLatitude="{}" exif:GPSLongitude="{}"'.format(*position) if position else ""
@@ -56,7 +62,7 @@ def read(library, query):
         ("summer 2018", "canal lagoon"),
         ("14 July 2018", "lagoon"),
         ("christmas 2020", "dinner"),
-        ("before 2016", "IMG_1331"),
+        ("before 2016", "IMG_1331 grandpa_rowing"),
         ("2018 and 2020", "canal dinner lagoon"),
         ("venice and rome", "canal forum lagoon"),
         ("red or blue in venice", "canal lagoon"),
@@ -65,11 +71,27 @@ def read(library, query):
         ("IMG_1331", "IMG_1331"),
         ("img 1331", "IMG_1331"),
         ("engaged", "canal"),
-        ("venise", "canal lagoon"),
+        ("vencie", "canal lagoon"),
         ("turkey", "dinner"),
         ("in Turkey", "bazaar"),
         ("in May", "IMG_1331 bazaar"),
         ("red in Tokyo", ""),
+        ("venezia or roma", "canal forum lagoon"),
+        ("europe", "canal forum lagoon"),
+        ("tom", "forum grandpa_rowing"),
+        ("Anna and Tom", "forum"),
+        ("italy without tom", "canal lagoon"),
+        ("Brown", "forum grandpa_rowing"),
+        ("brown", ""),
+        ("annas boat", "grandpa_rowing"),
+        ("holidays", "grandpa_rowing"),
+        ("our holidays in Rome", "forum"),
+        ("grandpa", "grandpa_rowing"),
+        ("can you find the best photos of Rome", "forum"),
+        ("blue", "lagoon"),
+        ("blue 2020", "dinner"),
+        ("tag:blue 2020", ""),
+        ("caption:blue", "dinner"),
     ],
 )
 def test_words_find_what_a_person_expects(trips, query, expected):
@@ -86,15 +108,15 @@ def test_each_part_is_shown_and_can_be_taken_out(trips):
 
 
 def test_the_other_reading_and_a_correction_are_offered(trips):
-    for query, other in [("turkey", "bazaar"), ("in turkey", "dinner")]:
+    for query, other in [("turkey", "bazaar"), ("in turkey", "dinner"), ("blue", "dinner")]:
         assert found(trips, read(trips, query)[0].alternatives[0]["query"]) == other
-    assert [(part.label, part.corrected) for part in read(trips, "venise")] == [("Place: Venice", "venise")]
+    assert [(part.label, part.corrected) for part in read(trips, "vencie")] == [("Place: Venice", "vencie")]
 
 
 @pytest.mark.parametrize("query", ["", "italy", "red or green", "2019 without blue"])
 def test_every_count_is_what_its_link_opens(trips, query):
     result = search(trips.snapshots.current(), query)
-    assert {facet.kind for facet in result.facets()} == {"place", "year", "folder"}
+    assert {facet.kind for facet in result.facets()} == {"person", "place", "year", "folder"}
     for facet in [*result.counts(), *result.facets()]:
         assert len(trips.find(f"({query}) {facet.query}")) == facet.photos, facet
 
