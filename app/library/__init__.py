@@ -2,6 +2,7 @@
 
 import atexit
 import logging
+import threading
 from pathlib import Path
 
 from apiflask import APIFlask
@@ -28,12 +29,13 @@ def attach(app: APIFlask, settings: Settings, folder: Path | None, tagger: Tagge
         given, roots = add_roots(database, [folder] if folder else []), read_roots(database)
     if given and (others := [str(other) for other in roots if other not in given and other.exists()]):
         log.info("The library also shows %s. For one of its own, set TAGWELL_HOME.", ", ".join(others))
-    indexer = BackgroundIndexer(library)
+    indexer, snapshots = BackgroundIndexer(library), SnapshotCache(library)
     if not tagger:
         tagger, checkpoint = load_tagger(library, many=False)
         adopt_if_empty(library, tagger, checkpoint)
         indexer.start()
-    app.extensions["tagwell.library"] = library_service = LibraryService(library, SnapshotCache(library), indexer)
+        threading.Thread(target=snapshots.read_ahead, daemon=True).start()
+    app.extensions["tagwell.library"] = library_service = LibraryService(library, snapshots, indexer)
     app.before_request(library_service.share_model)
     for part in (pages, photos, teach):
         app.register_blueprint(part.blueprint)

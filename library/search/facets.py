@@ -78,7 +78,7 @@ def completions(query: str, snapshot: Snapshot) -> list[Facet]:
         begun += " " * query.endswith(" ")
         fitting = {tag for key, tag in [*tags.folded_keys, *tags.aliases.items()] if f" {begun}" in f" {key}"}
         best = sorted(fitting, key=lambda tag: (-counts[tag], tags.names[tag]))[:COMPLETIONS]
-        facets = [Facet(tags.names[tag], counts[tag], query_for(tag, snapshot)) for tag in best]
+        facets = [Facet(tags.names[tag], counts[tag], query_for(tag, snapshot, False)) for tag in best]
         facets += [facet for facet in other_facets(snapshot, present, begun) if facet.kind != "person"]
         if facets := sorted([one for one in facets if one.photos] or facets, key=lambda facet: -facet.photos):
             return [facet._replace(query=query[: word.start()] + facet.query) for facet in facets[:COMPLETIONS]]

@@ -14,7 +14,7 @@ from tagwell.library.search.photo_index import words_of
 from tagwell.library.search.pieces import Piece, quoted
 from tagwell.library.search.place_names import place_key
 from tagwell.library.search.snapshot import Snapshot
-from tagwell.library.search.terms import AnyOf, HasTag, Term
+from tagwell.library.search.terms import AllOf, AnyOf, HasTag, Not, Rejected, Term, leaves
 from tagwell.model.zeroshot.onnx_text_encoder import text_encoder
 
 MAX_NAME_WORDS = 12
@@ -75,7 +75,8 @@ class Names:
             if photos.folder_words.issuperset(words_of(form)) and InFolder(form).folders(photos):
                 others.setdefault(f"Folder: {text}", (f"folder:{quoted(form)}", InFolder(form)))
         if self.is_lenient and piece.term and others:
-            term = AnyOf((piece.term, *(term for _, term in others.values())))
+            allowed = (Not(Rejected(leaf.tag)) for leaf in leaves(piece.term) if isinstance(leaf, HasTag))
+            term = AnyOf((piece.term, AllOf((AnyOf(tuple(term for _, term in others.values())), *allowed))))
             return replace(piece, kind="words", term=term, label=" or ".join([piece.label, *others]))
         offered = [(label, spelled) for label, (spelled, _) in others.items()]
         return replace(piece, alternatives=(*piece.alternatives, *offered))

@@ -50,11 +50,14 @@ def spelling(name: str) -> str:
     return quoted(name) if " " in name else f"tag:{quoted(name)}"
 
 
-def query_for(tag: int, snapshot: Snapshot) -> str:
-    """As `spelling`, and so that it finds this tag alone, also where its name is a place's or another tag's."""
+def query_for(tag: int, snapshot: Snapshot, is_lenient: bool = True) -> str:
+    """As `spelling`, and so that it finds this tag alone, also where its name is a place's or another tag's.
+
+    With `is_lenient`, that holds for a search's second reading too.
+    """
     if (text := spelling(name := snapshot.tags.names[tag])) != name:
         return text
-    found = Names(snapshot, date.today(), is_lenient=True).longest([Word(name, 0, 0)], "")
+    found = Names(snapshot, date.today(), is_lenient).longest([Word(name, 0, 0)], "")
     return name if found and found[0].term == HasTag(tag) else f"tag:{name}"
 
 
@@ -105,7 +108,7 @@ def _explicit(token: re.Match[str], snapshot: Snapshot) -> Piece | None:
             raise _unknown_tag(value, token, snapshot.tags)
         return Piece(*token.span(), "tag", HasTag(tag), snapshot.tags.names[tag])
     if not field:
-        if not (snapshot.model and snapshot.model.vocabulary) and not snapshot.photos.caption_words:
+        if not (snapshot.model and snapshot.model.vocabulary) and not InCaption(value).photos(snapshot.photos):
             raise QueryError(
                 "Searching by words needs a backbone with a text encoder, and this library's has none. "
                 "Search by tags, or index it with --built-in."

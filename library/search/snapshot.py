@@ -5,10 +5,12 @@ Counting the tags of a large result in SQL is a join over most of a million rows
 
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
+from tagwell.core.errors import TagwellError
 from tagwell.library.db.connection import Library
 from tagwell.library.db.models import Model, active_model, find_model
 from tagwell.library.db.notes import note, revision
@@ -66,6 +68,12 @@ class SnapshotCache:
             if photos != had_photos and (seconds := time.monotonic() - started) > SLOW_SECONDS:
                 self._good_until = started + STALE_FACTOR * seconds
             return self._snapshot
+
+    def read_ahead(self) -> None:
+        """What a first search would wait for, seconds in a large library. That search reports any error."""
+        with suppress(TagwellError):
+            photos = self.current().photos
+            _ = photos.caption_words, photos.camera_names, photos.people, photos.days
 
     def embeddings(self) -> Embeddings:
         with self._reading_embeddings, self.library.reading() as database:

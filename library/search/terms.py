@@ -29,6 +29,17 @@ class HasTag:
 
 
 @dataclass(frozen=True)
+class Rejected:
+    """The photos that the owner has said do not show this tag."""
+
+    tag: int
+
+    def match(self, snapshot: Snapshot) -> Match:
+        said, given = snapshot.tags.labels_for(self.tag), snapshot.tags.photos_with(self.tag)
+        return snapshot.photos.mask(np.setdiff1d(said["photo"], given["photo"])), 0
+
+
+@dataclass(frozen=True)
 class Described:
     """The photos that look like these words, or have them all in their caption."""
 
@@ -123,7 +134,7 @@ class AnyOf:
         return mask, best
 
 
-Term = HasTag | Filter | Described | Ranking | Not | AllOf | AnyOf
+Term = HasTag | Rejected | Filter | Described | Ranking | Not | AllOf | AnyOf
 
 
 def leaves(term: Term, negated_too: bool = True) -> Iterator[Term]:

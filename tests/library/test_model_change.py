@@ -51,7 +51,7 @@ def test_a_new_head_retags_from_stored_features_and_a_new_space_encodes_again(co
     use(colours, ("RED", "Grass", "Sky"))
     colours.index()
     assert (colours.find("grass"), colours.find("blue")[0]) == (["green.jpg"], "green.jpg")
-    assert ("red.jpg" in colours.find("red"), colours.tagger.encoder.photos_seen) == (False, 0)
+    assert ("red.jpg" in colours.find("tag:red"), colours.tagger.encoder.photos_seen) == (False, 0)
     assert stats(colours).keys() == {"RED", "Grass", "Sky", "Blue"}
     with pytest.raises(TagwellError, match="No tag is called"):
         colours.find("tag:green")
@@ -147,7 +147,7 @@ def test_a_keyword_shows_though_only_an_earlier_model_had_its_name(colours):
     colours.index()
     assert colours.find("green") == ["a.jpg"]
     colours.answer("Green", False, "a.jpg")
-    assert colours.find("green") == []
+    assert "a.jpg" not in colours.find("green")
 
 
 @pytest.mark.parametrize("change", ["new head", "its own", "its own, moved since", "its own, from 0.1.0"])

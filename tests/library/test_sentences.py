@@ -130,6 +130,14 @@ def test_completion_has_places_years_and_folders(trips):
     ]
 
 
+def test_the_second_reading_keeps_out_what_the_owner_rejected(library):
+    library.add("Blue/a.jpg", RED)
+    library.add("Blue/b.jpg", GREEN)
+    library.index()
+    library.answer("Blue", False, "Blue/a.jpg")
+    assert library.find("blue") == ["Blue/b.jpg"]
+
+
 def test_stored_embeddings_rank_as_the_features_do_and_go_with_their_folder(library, monkeypatch):
     for module in (embeddings, features):
         monkeypatch.setattr(module, "BLOCK", 2)

@@ -144,7 +144,7 @@ def test_renaming_merging_hiding_and_removing_keep_answers_and_outlast_a_new_mod
         shades.index()
     tags.set_state(shades, blue, "removed")
     with pytest.raises(TagwellError):
-        shades.find("blue")
+        shades.find("tag:blue")
     shades.answer("blue", True, "63.png")
     assert levels(shades, "blue") == blues
 
