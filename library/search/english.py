@@ -2,6 +2,7 @@
 
 # ruff: noqa: SIM905
 
+ARTICLES = frozenset(["a", "an"])  # what follows is a thing, and no folder
 OPERATORS = frozenset(["or", "and", "not"])
 NEGATIONS = frozenset("not no without except excluding minus w/o".split())
 PREPOSITIONS = frozenset("in at from near around during to on".split())  # a place or a date is likely to follow

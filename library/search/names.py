@@ -8,7 +8,14 @@ from datetime import date
 from tagwell.core.tag_names import fold, forms
 from tagwell.library.search import date_phrases
 from tagwell.library.search.date_phrases import HOLIDAYS, MONTHS, NUMBER_NAMES, NUMBERS, label_of, read_date
-from tagwell.library.search.english import ASKING_WORDS, JOINING_WORDS, NEGATIONS, ORDINARY_NAMES, PREPOSITIONS
+from tagwell.library.search.english import (
+    ARTICLES,
+    ASKING_WORDS,
+    JOINING_WORDS,
+    NEGATIONS,
+    ORDINARY_NAMES,
+    PREPOSITIONS,
+)
 from tagwell.library.search.fields import ByCamera, HasName, InCaption, InFolder, InPlace, InRange
 from tagwell.library.search.photo_index import words_of
 from tagwell.library.search.pieces import Piece, quoted
@@ -103,6 +110,8 @@ class Names:
         if key in ("or", "and", "not") or (not tags and key in NOT_NAMES):
             return None
         tag, others = self._tag(tags, start, end), list(self._not_tags(words, text, key, is_pointed_at))
+        if len(words) == 1 and (before in ARTICLES or self.is_lenient):  # as in "a home office"
+            others = [other for other in others if other.kind != "folder"]
         first = next(iter(others), None)
         if tag and (not first or self._comes_before(tags[0], first, key, is_pointed_at)):
             offered = tuple(other.alternatives[0] for other in others if other.kind != "folder")

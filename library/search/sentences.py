@@ -6,6 +6,7 @@ from dataclasses import replace
 from tagwell.core.tag_names import tag_key
 from tagwell.library.search.descriptions import Description
 from tagwell.library.search.english import (
+    ARTICLES,
     ASKING_WORDS,
     JOINING_WORDS,
     NEGATIONS,
@@ -64,11 +65,15 @@ def _items(words: Sequence[Word], names: Names) -> Iterator[Item]:
 def _clauses(items: list[Item], query: str, names: Names, is_negated: bool) -> Iterator[list[Item]]:
     """A clause is one operator, one filter, or else the words and tags between those."""
     clause: list[Item] = []
-    for item in items:
+    for index, item in enumerate(items):
         is_operator = isinstance(item, Word) and item.key in {"or", *NEGATIONS}
         is_content = isinstance(item, Piece) or item.key not in JOINING_WORDS | ASKING_WORDS
         stands_alone = is_operator or (isinstance(item, Piece) and (is_negated or _is_filter(item, names)))
         has_comma = bool(clause) and "," in query[clause[-1].end : item.start]
+        if has_comma and not is_negated:  # it ends a clause beside a list of names, and not inside a sentence
+            next_comma = f"{query},".index(",", item.end)
+            up_to_next = [one for one in items[index:] if one.start < next_comma]
+            has_comma = any(all(isinstance(one, Piece) for one in side) for side in (clause, up_to_next))
         if clause and (stands_alone or has_comma or (is_negated and not is_content and _content(clause))):
             is_negated &= not _content(clause)
             yield clause
@@ -94,7 +99,13 @@ def _is_filter(piece: Piece, names: Names) -> bool:
 
 
 def _content(clause: list[Item]) -> list[Item]:
-    return [item for item in clause if isinstance(item, Piece) or item.key not in JOINING_WORDS | ASKING_WORDS]
+    """Once a description has begun, "a photo" is part of it."""
+    content: list[Item] = []
+    for before, item in zip([None, *clause], clause, strict=False):
+        is_a_thing = bool(content) and isinstance(before, Word) and before.key in ARTICLES
+        if isinstance(item, Piece) or item.key not in JOINING_WORDS | (TRIP_WORDS if is_a_thing else ASKING_WORDS):
+            content.append(item)
+    return content
 
 
 def _pieces(clause: list[Item], query: str, names: Names) -> list[Piece]:
@@ -104,9 +115,10 @@ def _pieces(clause: list[Item], query: str, names: Names) -> list[Piece]:
         return []
     start, end = content[0].start, content[-1].end
     inside = [item for item in clause if start <= item.start < end]
-    text = " ".join(
-        item.label if isinstance(item, Piece) and item.corrected else query[item.start : item.end] for item in inside
-    )
+    text = query[start:end]
+    for item in reversed(inside):
+        if isinstance(item, Piece) and item.corrected:
+            text = text[: item.start - start] + item.label + text[item.end - start :]
     named = [item for item in content if isinstance(item, Piece)]
     if len(named) < len(content):
         return [_description(start, end, text, names, " ".join(filter(None, (piece.corrected for piece in named))))]

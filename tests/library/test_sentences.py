@@ -107,6 +107,20 @@ def test_each_part_is_shown_and_can_be_taken_out(trips):
     ]
 
 
+@pytest.mark.parametrize(
+    ("query", "labels"),
+    [
+        ("a small, brown dog on a sofa", ['looks like "small, brown dog on a sofa"']),
+        ("a photo of a man taking a photo in Rome", ['looks like "man taking a photo"', "Place: Rome"]),
+        ("a small gren dog on a trip", ['looks like "small Green dog"']),
+        ("a small dog, Red", ['looks like "small dog"', "Red"]),
+        ("red, a small dog", ["Red", 'looks like "small dog"']),
+    ],
+)
+def test_a_sentence_stays_whole(trips, query, labels):
+    assert [part.label for part in read(trips, query)] == labels
+
+
 def test_the_other_reading_and_a_correction_are_offered(trips):
     for query, other in [("turkey", "bazaar"), ("in turkey", "dinner"), ("blue", "dinner")]:
         assert found(trips, read(trips, query)[0].alternatives[0]["query"]) == other
