@@ -1,4 +1,4 @@
-"""Photos' embeddings in int8, in blocks. Full blocks are stored, and load fifty times as fast as the features do."""
+"""Photos' embeddings in int8, in blocks. Full blocks are stored, and load far faster than the features do."""
 
 import sqlite3
 from collections.abc import Iterator

@@ -15,7 +15,7 @@ from tagwell.model.zeroshot.prior import Prior
 from tagwell.model.zeroshot.prompts import to_phrase
 from tagwell.model.zeroshot.shipped import GIBBERISH, shipped_embeddings
 from tagwell.model.zeroshot.tag_spec import TagSpec
-from tagwell.model.zeroshot.vocabulary import read_vocabulary
+from tagwell.model.zeroshot.vocabulary import vocabulary_words
 from tagwell.model.zeroshot.zero_shot_head import zero_shot_head
 
 MAX_EXACT = 2500  # photos whose regions are read, at 50 microseconds each
@@ -75,5 +75,5 @@ class Description:
 
 def _singular(text: str) -> str:
     """Or "kittens" would compete with the vocabulary's "kitten", and find only the photos that have several."""
-    words, phrase = read_vocabulary()[0], to_phrase(text)
+    words, phrase = vocabulary_words(), to_phrase(text)
     return next((form for form in forms(phrase) if len(form) <= len(phrase) and form in words), text)

@@ -13,12 +13,13 @@ from tagwell.library.search.english import (
     ASKING_WORDS,
     JOINING_WORDS,
     NEGATIONS,
+    OPERATORS,
     ORDINARY_NAMES,
     PREPOSITIONS,
 )
 from tagwell.library.search.fields import ByCamera, HasName, InCaption, InFolder, InPlace, InRange
 from tagwell.library.search.photo_index import words_of
-from tagwell.library.search.pieces import Piece, quoted
+from tagwell.library.search.pieces import Kind, Piece, looks_like, quoted
 from tagwell.library.search.place_names import place_key
 from tagwell.library.search.snapshot import Snapshot
 from tagwell.library.search.terms import AllOf, AnyOf, HasTag, Not, Rejected, Term, leaves
@@ -71,7 +72,7 @@ class Names:
         if not (tags := list(filter(None, map(self.snapshot.tags.find, names)))):
             return None
         label, spelled = " or ".join(names), " OR ".join(f"tag:{quoted(name)}" for name in names)
-        return Piece(start, end, "person", AnyOf(tuple(map(HasTag, tags))), label, ((label, f"({spelled})"),))
+        return _meaning(start, end, "person", AnyOf(tuple(map(HasTag, tags))), label, f"({spelled})")
 
     def in_own_words(self, piece: Piece, text: str) -> Piece:
         """A tag's name may be in captions or in a folder's name too. A lenient reading takes those in."""
@@ -107,7 +108,7 @@ class Names:
         text, key = " ".join(word.text for word in words), " ".join(word.key for word in words)
         start, end, is_pointed_at = words[0].start, words[-1].end, before in PREPOSITIONS
         tags = self.snapshot.tags.meanings(text) or self.snapshot.tags.meanings(key)
-        if key in ("or", "and", "not") or (not tags and key in NOT_NAMES):
+        if key in OPERATORS or (not tags and key in NOT_NAMES):
             return None
         tag, others = self._tag(tags, start, end), list(self._not_tags(words, text, key, is_pointed_at))
         if len(words) == 1 and (before in ARTICLES or self.is_lenient):  # as in "a home office"
@@ -128,7 +129,7 @@ class Names:
             same.append(InCaption(text))
         alternatives += tuple(one.alternatives[0] for one in apart)
         if first.kind not in ("date", "name") or key.isalpha():
-            alternatives += ((f'looks like "{text}"', quoted(text)),)
+            alternatives += (looks_like(text),)
         label = f"{tag.label}, or {first.label}" if tag and key in HOLIDAYS else first.label
         return replace(
             first, term=AnyOf(tuple(same)) if same[1:] else first.term, label=label, alternatives=alternatives
@@ -170,8 +171,7 @@ class Names:
             word.key in NOT_NAMES or (len(words) > 1 and self.snapshot.tags.meanings(word.text)) for word in words
         )
         if (folder := photos.folders_by_name.get(key.replace("'", ""))) and not is_all_known:
-            label = f"Folder: {text}"
-            yield Piece(start, end, "folder", InFolder(folder), label, ((label, f"folder:{quoted(folder)}"),))
+            yield _meaning(start, end, "folder", InFolder(folder), f"Folder: {text}", f"folder:{quoted(folder)}")
         if (
             len(words) <= 2
             and words[0].key not in NOT_NAMES
@@ -180,26 +180,26 @@ class Names:
         ):
             is_clearly_one = len(words) == 1 and not key.isdigit()
             if is_clearly_one or HasName(text).match(self.snapshot)[0].any():
-                yield Piece(
-                    start, end, "name", HasName(text), f"File: {text}", ((f"File: {text}", f"name:{quoted(text)}"),)
-                )
-
+                yield _meaning(start, end, "name", HasName(text), f"File: {text}", f"name:{quoted(text)}")
         if stars := STARS.fullmatch(key):
             value = str(NUMBERS.get(stars[1], stars[1]))
-            label = f"Rating: {value}"
-            yield Piece(start, end, "field", InRange.parse("rating", value), label, ((label, f"rating:{value}"),))
+            yield _meaning(start, end, "field", InRange.parse("rating", value), f"Rating: {value}", f"rating:{value}")
         if key in photos.camera_names and not self._is_ordinary(key):
-            label = f"Camera: {text}"
-            yield Piece(start, end, "field", ByCamera(text), label, ((label, f"camera:{quoted(text)}"),))
+            yield _meaning(start, end, "field", ByCamera(text), f"Camera: {text}", f"camera:{quoted(text)}")
 
     def place(self, text: str, start: int, end: int) -> Piece:
         photos, name = self.snapshot.photos, place_key(text)
         parts = (part for place in photos.places_by_name.get(name, ()) for part in photos.places[place])
         label = f"Place: {next((part for part in parts if place_key(part) == name), text)}"
-        return Piece(start, end, "place", InPlace(name, is_whole=True), label, ((label, f"place:{quoted(text)}"),))
+        return _meaning(start, end, "place", InPlace(name, is_whole=True), label, f"place:{quoted(text)}")
 
     def _is_ordinary(self, key: str) -> bool:
         return bool(self.snapshot.tags.meanings(key))
+
+
+def _meaning(start: int, end: int, kind: Kind, term: Term, label: str, spelled: str) -> Piece:
+    """With itself as its first alternative, which is offered where another meaning wins."""
+    return Piece(start, end, kind, term, label, ((label, spelled),))
 
 
 def _is_one_slip(typed: str, name: str) -> bool:

@@ -13,7 +13,7 @@ from tagwell.core.tag_names import clean, nearest
 from tagwell.library.search.english import NEGATIONS, OPERATORS
 from tagwell.library.search.fields import ByCamera, HasName, HasShape, InCaption, InDates, InFolder, InPlace, InRange
 from tagwell.library.search.names import Names, Word
-from tagwell.library.search.pieces import QUOTES, Piece, Reading, quoted, readings
+from tagwell.library.search.pieces import QUOTES, Piece, Reading, looks_like, quoted, readings
 from tagwell.library.search.sentences import read_words
 from tagwell.library.search.snapshot import Snapshot
 from tagwell.library.search.tag_index import TagIndex
@@ -113,7 +113,7 @@ def _explicit(token: re.Match[str], snapshot: Snapshot) -> Piece | None:
                 "Searching by words needs a backbone with a text encoder, and this library's has none. "
                 "Search by tags, or index it with --built-in."
             )
-        return Piece(*token.span(), "description", Described(value, is_quoted=True), f'looks like "{value}"')
+        return Piece(*token.span(), "description", Described(value, is_quoted=True), looks_like(value)[0])
     label = "like this photo" if field == "like" else f"{field.capitalize()}: {value}"
     return Piece(*token.span(), "field", _field(field, value), label)
 

@@ -41,9 +41,9 @@ class PhotoIndex:
 
     @classmethod
     def read(cls, library: Library, database: sqlite3.Connection) -> "PhotoIndex":
-        files, values = details.present_files(database), {}
+        files, size, values = details.present_files(database), photo_count_bound(database), {}
         for name in ("taken", "place", "width", "height", "rating"):
-            known, values[name] = files[name] != 0, np.zeros(photo_count_bound(database), np.int64)
+            known, values[name] = files[name] != 0, np.zeros(size, np.int64)
             values[name][files["photo"][known]] = files[name][known]
             np.maximum.at(values[name], files["photo"][known], files[name][known])
         present = np.flatnonzero(np.bincount(files["photo"]))

@@ -55,5 +55,10 @@ def readings(query: str, pieces: Sequence[Piece]) -> list[Reading]:
     return found
 
 
+def looks_like(text: str) -> tuple[str, str]:
+    """The alternative that reads these words as a description."""
+    return f'looks like "{text}"', quoted(text)
+
+
 def quoted(text: str) -> str:
     return '"' + re.sub(rf"[{QUOTES}\\]", r"\\\g<0>", text) + '"'

@@ -16,11 +16,11 @@ from tagwell.library.search.english import (
     TRIP_WORDS,
 )
 from tagwell.library.search.fields import InCaption, InFolder
-from tagwell.library.search.names import MAX_NAME_WORDS, Names, Word
-from tagwell.library.search.pieces import Piece, quoted
+from tagwell.library.search.names import MAX_NAME_WORDS, NOT_NAMES, Names, Word
+from tagwell.library.search.pieces import Piece, looks_like
 from tagwell.library.search.place_names import place_key
 from tagwell.library.search.terms import AllOf, AnyOf, Described, HasTag, leaves
-from tagwell.model.zeroshot.vocabulary import read_vocabulary
+from tagwell.model.zeroshot.vocabulary import vocabulary_words
 
 SENTENCE_MARGIN = 2.0  # what a photo needs to match a sentence of tags without having them all
 MAX_CORRECTIONS = 8
@@ -48,15 +48,10 @@ def _items(words: Sequence[Word], names: Names) -> Iterator[Item]:
         found = names.longest([word, *following], before)
         if not found and word.key in PRAISE and following and following[0].key in ASKING_WORDS:
             word = replace(word, text=following[0].text)  # "best photos" describes no picture
-        if (
-            not found
-            and word.key not in JOINING_WORDS | ASKING_WORDS | NEGATIONS
-            and (corrections := corrections - 1) >= 0
-        ):
+        if not found and word.key not in NOT_NAMES and (corrections := corrections - 1) >= 0:
             right = names.corrected(word)
             if right and (found := names.longest([replace(word, text=right), *following], before)):
-                literal = (f'looks like "{word.text}"', quoted(word.text))
-                found = replace(found[0], corrected=word.text, alternatives=(literal,)), found[1]
+                found = replace(found[0], corrected=word.text, alternatives=(looks_like(word.text),)), found[1]
         yield found[0] if found else word
         index += found[1] if found else 1
         before = words[index - 1].key
@@ -126,12 +121,12 @@ def _pieces(clause: list[Item], query: str, names: Names) -> list[Piece]:
     if not is_sentence or any(piece.kind != "tag" for piece in named):
         return named
     tags = AllOf(tuple(piece.term for piece in named if piece.term))
-    label, alternative = " and ".join(piece.label for piece in named), (f'looks like "{text}"', quoted(text))
-    return [Piece(start, end, "tag", AnyOf((tags, Described(text, SENTENCE_MARGIN))), label, (alternative,))]
+    label = " and ".join(piece.label for piece in named)
+    return [Piece(start, end, "tag", AnyOf((tags, Described(text, SENTENCE_MARGIN))), label, (looks_like(text),))]
 
 
 def _description(start: int, end: int, text: str, names: Names, corrected: str) -> Piece:
-    snapshot, as_words = names.snapshot, (f'looks like "{text}"', quoted(text))
+    snapshot, as_words = names.snapshot, looks_like(text)
     folder = InFolder(text)
     if 0 < len(folder.folders(snapshot.photos)) < len(snapshot.photos.folders):
         return Piece(start, end, "folder", folder, f"Folder: {text}", (as_words,))
@@ -141,7 +136,7 @@ def _description(start: int, end: int, text: str, names: Names, corrected: str) 
         return replace(place, term=AnyOf((place.term, InCaption(text))), alternatives=(as_words,))
     if snapshot.model and snapshot.model.vocabulary:
         prior = Description.of(text, snapshot.model, snapshot).prior
-        words, rows = read_vocabulary()[0], (prior.vocabulary == prior.tags[0]).all(axis=1).nonzero()[0]
+        words, rows = vocabulary_words(), (prior.vocabulary == prior.tags[0]).all(axis=1).nonzero()[0]
         if len(rows) and len(words) == len(prior.vocabulary) and (tags := snapshot.tags.meanings(words[rows[0]])):
             return Piece(start, end, "tag", HasTag(tags[0]), snapshot.tags.names[tags[0]], (as_words,))  # a translation
     return Piece(start, end, "description", Described(text), as_words[0], corrected=corrected)

@@ -1,10 +1,16 @@
 """The fixed vocabulary: the other classes in each tag's softmax."""
 
+import functools
 from pathlib import Path
 
 import numpy as np
 
 FILE = Path(__file__).with_name("vocabulary.txt")
+
+
+@functools.cache
+def vocabulary_words() -> tuple[str, ...]:
+    return tuple(read_vocabulary()[0])
 
 
 def read_vocabulary() -> tuple[list[str], np.ndarray]:

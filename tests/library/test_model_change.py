@@ -147,7 +147,7 @@ def test_a_keyword_shows_though_only_an_earlier_model_had_its_name(colours):
     colours.index()
     assert colours.find("green") == ["a.jpg"]
     colours.answer("Green", False, "a.jpg")
-    assert "a.jpg" not in colours.find("green")
+    assert colours.find("green") == ["green.jpg"]  # by its file's name
 
 
 @pytest.mark.parametrize("change", ["new head", "its own", "its own, moved since", "its own, from 0.1.0"])

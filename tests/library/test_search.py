@@ -12,27 +12,24 @@ from tagwell.library.search.parser import spelling
 
 from pictures import BLUE, GREEN, RED
 from processes import run
-from toy_library import GREY, YELLOW, ToyLibrary, bag, sidecar
+from toy_library import GREY, YELLOW, bag, library_with_own_home, sidecar
 
 ODD = ['=a "b" <c> (d), \\e', "Black and white", "Or", "-minus", "16:9", "T-shirt", "Rose", "Rosé wine"]
 
 
 @pytest.fixture(scope="module")
 def library(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("search")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TAGWELL_HOME", str(folder / "home"))
-        with ToyLibrary(folder / "Pictures") as library:
-            library.add("2018 Italy/red.jpg", RED, taken="2018:07:01 10:00:00")
-            library.add("2018 Italy/Città/yellow.jpg", YELLOW, taken="2018:12:31 23:59:59")
-            library.add("Italyish/green.jpg", GREEN, taken="2019:01:01 00:00:00")
-            library.add("blue.jpg", BLUE, taken="2010:01:01 00:00:00")
-            library.add("grey.jpg", GREY)
-            (library.photos / "blue.xmp").write_text(sidecar(bag("dc:subject", "Crème brûlée", "Churches", "RED")))
-            library.index()
-            for name in ODD:
-                library.answer(name, True, "grey.jpg")
-            yield library
+    with library_with_own_home(tmp_path_factory.mktemp("search")) as library:
+        library.add("2018 Italy/red.jpg", RED, taken="2018:07:01 10:00:00")
+        library.add("2018 Italy/Città/yellow.jpg", YELLOW, taken="2018:12:31 23:59:59")
+        library.add("Italyish/green.jpg", GREEN, taken="2019:01:01 00:00:00")
+        library.add("blue.jpg", BLUE, taken="2010:01:01 00:00:00")
+        library.add("grey.jpg", GREY)
+        (library.photos / "blue.xmp").write_text(sidecar(bag("dc:subject", "Crème brûlée", "Churches", "RED")))
+        library.index()
+        for name in ODD:
+            library.answer(name, True, "grey.jpg")
+        yield library
 
 
 def names(library, query, **options):

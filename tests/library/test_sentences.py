@@ -8,7 +8,7 @@ from tagwell.library.search.engine import search
 from tagwell.library.search.facets import completions
 
 from pictures import BLUE, GREEN, RED
-from toy_library import GREY, ToyLibrary, bag, sidecar
+from toy_library import GREY, bag, library_with_own_home, sidecar
 
 VENICE, ROME, ISTANBUL = (45.434, 12.339), (41.8902, 12.4922), (41.0086, 28.9802)
 
@@ -20,25 +20,22 @@ def people(*names):
 
 @pytest.fixture(scope="module")
 def trips(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("sentences")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("TAGWELL_HOME", str(folder / "home"))
-        with ToyLibrary(folder / "Pictures") as library:
-            for name, colour, day, position, body in [
-                ("2018/canal", RED, "2018:06:12", VENICE, bag("dc:description", "We got engaged", kind="Alt")),
-                ("2018/lagoon", BLUE, "2018:07:14", VENICE, ""),
-                ("Lake District/IMG_1331", GREEN, "2015:05:03", None, bag("dc:subject", "May")),
-                ("2019/forum", RED, "2019:06:01", ROME, people("Tom Brown", "Anna Brown")),
-                ("2019/bazaar", GREEN, "2019:05:20", ISTANBUL, ""),
-                ("2020/dinner", GREY, "2020:12:25", None, bag("dc:description", "Blue cheese", kind="Alt")),
-                ("Holidays/Anna's boat/grandpa_rowing", GREY, "2001:01:09", None, people("Tom Brown")),
-            ]:
-                path = library.add(f"{name}.jpg", colour, taken=f"{day} 12:00:00")
-                where = 'exif:GPSLatitude="{}" exif:GPSLongitude="{}"'.format(*position) if position else ""
-                path.with_suffix(".xmp").write_text(sidecar(body, where))
-            library.index()
-            library.answer("Turkey", True, "2020/dinner.jpg")
-            yield library
+    with library_with_own_home(tmp_path_factory.mktemp("sentences")) as library:
+        for name, colour, day, position, body in [
+            ("2018/canal", RED, "2018:06:12", VENICE, bag("dc:description", "We got engaged", kind="Alt")),
+            ("2018/lagoon", BLUE, "2018:07:14", VENICE, ""),
+            ("Lake District/IMG_1331", GREEN, "2015:05:03", None, bag("dc:subject", "May")),
+            ("2019/forum", RED, "2019:06:01", ROME, people("Tom Brown", "Anna Brown")),
+            ("2019/bazaar", GREEN, "2019:05:20", ISTANBUL, ""),
+            ("2020/dinner", GREY, "2020:12:25", None, bag("dc:description", "Blue cheese", kind="Alt")),
+            ("Holidays/Anna's boat/grandpa_rowing", GREY, "2001:01:09", None, people("Tom Brown")),
+        ]:
+            path = library.add(f"{name}.jpg", colour, taken=f"{day} 12:00:00")
+            where = 'exif:GPSLatitude="{}" exif:GPSLongitude="{}"'.format(*position) if position else ""
+            path.with_suffix(".xmp").write_text(sidecar(body, where))
+        library.index()
+        library.answer("Turkey", True, "2020/dinner.jpg")
+        yield library
 
 
 def found(library, query):

@@ -2,8 +2,9 @@
 
 import re
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 
+import pytest
 from PIL import ExifTags, Image
 
 from tagwell.core.files import content_hash
@@ -100,3 +101,12 @@ class ToyLibrary(Library):
         with closing(sqlite3.connect(self.path)) as database:
             lines = [line for line in database.iterdump() if not re.search("VALUES..(changes|backup|library)", line)]
         return [re.sub(r",\d{19}\b", "", line) for line in lines]
+
+
+@contextmanager
+def library_with_own_home(folder):
+    """For a fixture that outlives one test, and so cannot use `home`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("TAGWELL_HOME", str(folder / "home"))
+        with ToyLibrary(folder / "Pictures") as library:
+            yield library
