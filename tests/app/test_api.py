@@ -1,10 +1,10 @@
 import io
-import tracemalloc
 
 import pytest
 from werkzeug import Response
 from werkzeug.test import EnvironBuilder
 
+from memory import peak_memory
 from pictures import RED, quarters, saved, speckled
 
 PHOTO = saved(speckled(RED))
@@ -134,10 +134,13 @@ def test_the_model_lists_its_tags_and_thresholds(client):
 
 
 def test_a_batch_waits_on_disk_and_not_in_memory(client):
-    body = EnvironBuilder("/predict/batch", method="POST", data={"file": [part(bytes(400_000)) for _ in range(100)]})
-    environ = body.get_environ()
-    tracemalloc.start()
-    results = client.open(environ).json["results"]
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert (len(results), peak < 10_000_000) == (100, True)
+    def batch():
+        files = [part(bytes(400_000)) for _ in range(100)]
+        return EnvironBuilder("/predict/batch", method="POST", data={"file": files})
+
+    environs = [batch().get_environ() for _ in range(2)]
+
+    def post():
+        assert len(client.open(environs.pop()).json["results"]) == 100
+
+    assert peak_memory(post) < 10_000_000

@@ -130,7 +130,7 @@ def test_a_siglip2_checkpoint_of_format_1_merges_no_tokens_and_keeps_its_prior(c
     torch.testing.assert_close(cells[:, 1], siglip.attn_pool(tokens[:, [2, 3, 16, 17]]), atol=1e-4, rtol=0)
 
 
-@pytest.mark.parametrize("backbone", filter(zero_shot_spec, BACKBONES))
+@pytest.mark.parametrize("backbone", [name for name in BACKBONES if zero_shot_spec(name)])
 def test_the_shipped_embeddings_are_current(real_weights, backbone):
     shipped = shipped_embeddings(backbone)
     assert list(shipped) == phrases_to_ship(backbone), "Run: python -m tagwell.model.zeroshot.write_shipped"
@@ -144,7 +144,7 @@ def test_making_the_built_in_tagger_loads_no_text_encoder(real_weights, monkeypa
     assert len(new_checkpoint(read_tag_file(TAG_FILE), backbone=BACKBONE).head.names) > 400
 
 
-@pytest.mark.parametrize("backbone", filter(zero_shot_spec, BACKBONES))
+@pytest.mark.parametrize("backbone", [name for name in BACKBONES if zero_shot_spec(name)])
 def test_the_compiled_text_encoder_agrees_with_pytorchs(real_weights, settings, backbone):
     phrases = ["gelato", "a girl in a pink dress climbing the stairs", "Straßenbahn", "猫"]
     centre = np.mean(list(shipped_embeddings(backbone).values()), axis=0, dtype=np.float32)

@@ -1,5 +1,4 @@
 import base64
-import tracemalloc
 from urllib.parse import quote
 
 import pytest
@@ -11,6 +10,7 @@ from tagwell.scrape.html.diagnosis import diagnose
 from tagwell.scrape.html.find_images import find_images
 from tagwell.scrape.net.urls import decode_data_url
 
+from memory import peak_memory
 from pictures import quarters, saved
 
 SITE = "https://example.com/blog/"
@@ -239,12 +239,8 @@ def test_a_page_with_too_many_images_or_too_much_css_says_how_far_it_was_read(el
 @pytest.mark.parametrize("element", ['<p style="background: url({})">', '<img src="{}">'])
 def test_a_large_data_url_takes_memory_in_proportion(element):
     html = element.format(INLINE[:62] + "A" * 2_000_000)
-    tracemalloc.start()
-    page = find(html)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert len(page.images[0].urls[0]) > 2_000_000
-    assert peak < 20 * len(html)
+    assert len(find(html).images[0].urls[0]) > 2_000_000
+    assert peak_memory(lambda: find(html)) < 20 * len(html)
 
 
 @given(st.binary(max_size=40))

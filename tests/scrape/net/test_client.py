@@ -6,7 +6,6 @@ import socket
 import ssl
 import threading
 import time
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
@@ -21,6 +20,7 @@ from tagwell.scrape.net.client import Fetcher
 from tagwell.scrape.net.errors import FetchError, TooLargeError, TooSlowError
 from tagwell.scrape.net.urls import parse_typed_url
 
+from memory import peak_memory
 from pictures import quarters, saved
 from processes import serving, wait_until
 
@@ -126,12 +126,12 @@ def test_a_compression_bomb_ends_at_the_limit_without_being_unpacked(site):
     site.files["/"] = Response(
         gzip.compress(gzip.compress(bytes(200_000_000), 1)), headers={"Content-Encoding": "gzip, gzip"}
     )
-    tracemalloc.start()
-    with pytest.raises(TooLargeError, match="10 MB"):
-        fetch(site.address)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 10_000_000
+
+    def refused():
+        with pytest.raises(TooLargeError, match="10 MB"):
+            fetch(site.address)
+
+    assert peak_memory(refused) < 10_000_000
 
 
 @pytest.mark.parametrize(
