@@ -29,7 +29,7 @@ from tagwell.core.resources import server_threads
 from tagwell.core.settings import Settings
 
 Result = TypeVar("Result")
-WorkKind = Literal["text", "upload", "batch", "fetch", "scrape", "query", "view", "album", "teach", "checkpoint"]
+WorkKind = Literal["text", "upload", "batch", "fetch", "scrape", "query", "view", "zip", "teach", "checkpoint"]
 # Batches have their own limit, so that a lone photo never waits behind several hundred.
 CONCURRENCY_LIMITS: dict[WorkKind, int] = {
     "text": 1,  # embedding a request's own tags
@@ -39,13 +39,13 @@ CONCURRENCY_LIMITS: dict[WorkKind, int] = {
     "scrape": 2,
     "query": 8,
     "view": 4,
-    "album": 8,
+    "zip": 8,
     "teach": 6,
     "checkpoint": 1,
 }
 QUEUE_LENGTH = 128  # for each kind
 POLL_SECONDS = 0.5  # how often a request that waits checks on its client
-RETRY_AFTER_SECONDS: dict[WorkKind, int] = {"fetch": 2, "scrape": 10, "album": 10, "checkpoint": 10}  # and otherwise 1
+RETRY_AFTER_SECONDS: dict[WorkKind, int] = {"fetch": 2, "scrape": 10, "zip": 10, "checkpoint": 10}  # and otherwise 1
 WRONG_KEYS_PER_MINUTE = 30
 
 

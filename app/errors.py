@@ -6,7 +6,7 @@ from werkzeug import exceptions as http
 
 from tagwell.app.admission import has_waited, seconds_left
 from tagwell.app.request_body import validation_message
-from tagwell.app.service import DEADLINE_ROUNDING, service
+from tagwell.app.service import DEADLINE_ROUNDING, LIBRARY_API, service
 from tagwell.core import errors as core
 from tagwell.core.errors import TagwellError
 from tagwell.scrape.net import errors as net
@@ -57,7 +57,7 @@ def error_response(failure: Exception) -> Response:
     error = _as_http_error(failure)
     if "error_page" in g:  # set by a view whose form shows its own errors
         body = g.error_page(error=error.description)
-    elif request.blueprint not in ("api", "photos", "teach") and "text/html" in request.accept_mimetypes.values():
+    elif request.blueprint not in ("api", *LIBRARY_API) and "text/html" in request.accept_mimetypes.values():
         body = render_template("error.html", title=error.name, message=error.description)
     else:
         more = {"suggestions": failure.suggestions} if isinstance(failure, core.QueryError) else {}

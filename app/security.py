@@ -7,7 +7,7 @@ from werkzeug.datastructures import WWWAuthenticate
 from werkzeug.exceptions import Forbidden, Unauthorized
 
 from tagwell.app.proxies import host_name, is_from_loopback, is_from_this_machine, is_localhost
-from tagwell.app.service import service
+from tagwell.app.service import LIBRARY_API, service
 from tagwell.core.http import parse_ip
 
 blueprint = Blueprint("security", __name__)
@@ -53,7 +53,7 @@ def check_host_header() -> None:
 @blueprint.before_app_request
 def refuse_cross_site_requests() -> None:
     """Against CSRF: any page that the user visits could make their tagwell fetch things, with their login."""
-    is_private = request.blueprint in ("photos", "teach")  # how long a search takes would tell a site what it found
+    is_private = request.blueprint in LIBRARY_API  # how long a search takes would tell a site what it found
     if (request.method in ("GET", "HEAD", "OPTIONS") and not is_private) or _is_allowed_origin():
         return
     if site := request.headers.get("Sec-Fetch-Site"):

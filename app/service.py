@@ -8,6 +8,7 @@ from tagwell.app.admission import Admission, has_waited, seconds_left
 from tagwell.core.settings import Settings
 from tagwell.model import Tagger
 
+LIBRARY_API = ("photos", "albums", "teach")  # the names of its blueprints
 DEADLINE_ROUNDING = 0.01  # seconds. Messages show the deadline.
 
 

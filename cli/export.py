@@ -50,7 +50,7 @@ def answers(output: Path | None) -> None:
     """Write your answers and keywords as a label file, which `train` and `answer` read."""
     from tagwell.library.teach.answer_files import write_answers
 
-    with searching("", "best", None) as result, _text_file(output, "utf-8-sig", private=False) as file:
+    with searching("", None, None) as result, _text_file(output, "utf-8-sig", private=False) as file:
         write_answers(file, result.snapshot)
 
 
@@ -66,16 +66,25 @@ def answers(output: Path | None) -> None:
     help="Where to put the copies.",
 )
 def album(folder: Path, **asked: Any) -> None:
-    """Copy the originals of a search's photos into a folder."""
-    from tagwell.library.export.album import copy_album
+    """Copy the originals of a search's photos into a folder. Those of an album are numbered, in its order."""
+    from tagwell.library.export.originals import NUMBERED, copy_originals
+    from tagwell.library.search.photos import last_paths
 
     with searching(**asked) as result:
-        total = len(result.numbers)
-        errors = [one for one in track(copy_album(result, folder), total, "Copying") if isinstance(one, OSError)]
-    for error in errors:
+        total, is_album = len(result.numbers), result.order == "album"
+        copies = list(track(copy_originals(result, folder, total * is_album), total, "Copying"))
+        missing = last_paths(result.snapshot.library, result.missing)
+    for error in (errors := [one for one in copies if isinstance(one, OSError)]):
         log.warning("%s: %s", error.filename or folder, error.strerror)
+    for path in missing:
+        log.warning("%s: it is in the album, and its file is no longer there", path)
     say(f"{folder} has {counted(total - len(errors), 'photo')} of this search.")
-    sys.exit(1 if errors else 0)
+    stems = {one.stem for one in copies if isinstance(one, Path)}
+    if is_album and (
+        stale := sorted(one.name for one in folder.iterdir() if NUMBERED.match(one.name) and one.stem not in stems)
+    ):
+        say(f"It also has these, which are not in the album: {', '.join(stale)}")
+    sys.exit(1 if errors or missing else 0)
 
 
 @export.command(cls=options.QueryCommand)
@@ -118,7 +127,7 @@ def opensearch(url: str | None, index: str, output: Path | None) -> None:
         raise click.UsageError("Give the server's URL, such as http://localhost:9200, or a file with -o.")
     from tagwell.library.export import opensearch
 
-    with searching("", "best", None) as result:
+    with searching("", None, None) as result:
         if output:
             with _text_file(output) as file, _text_file(output.with_suffix(".mapping.json")) as mapping:
                 opensearch.write_bulk_file(file, result, index)

@@ -94,10 +94,15 @@ class QueryCommand(click.Command):
         return super().parse_args(ctx, marked)
 
 
-# QUERY, and the options that sort and limit its result. For a `QueryCommand`.
+# For a `QueryCommand`: QUERY, and QUERY with the options that sort and limit its result.
+words = click.argument("query", nargs=-1, callback=lambda _context, _option, words: " ".join(words))
 query = combined(
-    click.argument("query", nargs=-1, callback=lambda _context, _option, words: " ".join(words)),
-    click.option("--sort", type=click.Choice(["best", "newest", "oldest"]), default="best", show_default=True),
+    words,
+    click.option(
+        "--sort",
+        type=click.Choice(["best", "newest", "oldest"]),
+        help="Default: an album's own order, or else best, or newest where all match equally well.",
+    ),
     click.option("--limit", type=click.IntRange(min=1), metavar="N", help="Default: all, or 200 by likeness."),
 )
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from tagwell.cli import export, gather, library, models, runs, scrape, serve, tag, teach, training
+from tagwell.cli import albums, export, gather, library, models, runs, scrape, serve, tag, teach, training
 from tagwell.cli.terminal import show_log
 from tagwell.model import TagwellError
 
@@ -37,6 +37,9 @@ for command in (
     tag.tag,
     library.index,
     library.search,
+    albums.pick,
+    albums.album,
+    albums.favourite,
     teach.ask,
     teach.answer,
     teach.learn,

@@ -9,6 +9,8 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Literal
 
+import numpy as np
+
 Precision = Literal["year", "month", "day", "time"]
 
 YEAR, MONTH, DAY = 10**10, 10**8, 10**6
@@ -62,6 +64,18 @@ def to_iso(date: int) -> str:
     text = f"{date:014}"
     month, day = max(text[4:6], "01"), max(text[6:8], "01")
     return f"{text[:4]}-{month}-{day}T{text[8:10]}:{text[10:12]}:{text[12:]}"
+
+
+def to_seconds(dates: np.ndarray) -> np.ndarray:
+    """Since 1970, by the same clock. What is not known counts as its start."""
+    months = (dates // YEAR - 1970) * 12 + np.maximum(dates // MONTH % 100, 1) - 1
+    days = months.astype("M8[M]").astype("M8[D]").astype(np.int64) + np.maximum(dates // DAY % 100, 1) - 1
+    return ((days * 24 + dates // 10_000 % 100) * 60 + dates // 100 % 100) * 60 + dates % 100
+
+
+def clock_seconds(dates: np.ndarray) -> np.ndarray:
+    """As `to_seconds`, and NaN for a date with no time of day."""
+    return np.where(dates % DAY, to_seconds(dates), np.nan)
 
 
 def _dates(texts: Iterable[str]) -> Iterator[int]:

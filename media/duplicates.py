@@ -5,6 +5,7 @@
 | `Fingerprint.matches` | also a central crop | scraping |
 | `edit_distance` | also a rotation, a small crop or other tones, and never another page of text | following an edit |
 | `same_shot` | also a RAW file's own rendering | pairing RAW and JPEG |
+| `scenes.Scene.correlation` | also another shot from that spot | stacks |
 | `near_duplicates` | also another shot of a burst | active learning |
 """
 
@@ -98,12 +99,16 @@ def _is_crop(part: Image.Image, full: Image.Image) -> bool:
     return bool(np.abs(first - second).mean() <= MAX_CROP_DIFFERENCE * contrast)
 
 
+def looks_like_paper(picture: Image.Image) -> bool:
+    """Much of it has one tone, as a page or a screen has, and also a clear sky."""
+    grey = np.asarray(picture.convert("L"))
+    return bool(np.mean(np.abs(grey - np.percentile(grey, 75)) < 10) > MIN_PAPER_SHARE)
+
+
 def make_miniature(jpeg: bytes, side: int | None = None) -> bytes:
     """About 5 KB, from a thumbnail: enough to recognise the picture by. A document's is larger, to keep its words."""
     with Image.open(io.BytesIO(jpeg)) as picture:
-        grey = np.asarray(picture.convert("L"))
-        is_document = np.mean(np.abs(grey - np.percentile(grey, 75)) < 10) > MIN_PAPER_SHARE
-        side = side or (DOCUMENT_SIDE if is_document else MINIATURE_SIDE)
+        side = side or (DOCUMENT_SIDE if looks_like_paper(picture) else MINIATURE_SIDE)
         return as_file(picture.convert("RGB").resize((side, side), Image.Resampling.LANCZOS), "jpeg", 88)
 
 

@@ -21,6 +21,12 @@ DESCRIBED_IN = {
     "search": ["library#Searching"],
     **{name: ["teaching#From a terminal"] for name in ("ask", "learn")},
     "answer": ["teaching#From a terminal", LABEL_FILES],
+    "pick": ["albums#tagwell pick"],
+    "favourite": ["albums#Albums and favourites"],
+    **{
+        f"album {name}": ["albums#Albums and favourites"]
+        for name in ("list", "add", "remove", "move", "rename", "delete")
+    },
     "scrape": ["scraping#"],
     "import": ["exchange#tagwell import", LABEL_FILES],
     **{f"export {name}": [f"exchange#tagwell export {name}"] for name in ("onnx", "torchvision")},

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from apiflask import APIFlask
 
-from tagwell.app.library import pages, photos, teach
+from tagwell.app.library import albums, pages, photos, teach
 from tagwell.app.library.service import LibraryService
 from tagwell.core.settings import Settings
 from tagwell.library import Library
@@ -33,10 +33,10 @@ def attach(app: APIFlask, settings: Settings, folder: Path | None, tagger: Tagge
     if not tagger:
         tagger, checkpoint = load_tagger(library, many=False)
         adopt_if_empty(library, tagger, checkpoint)
-        indexer.start()
+        indexer.follow()
         threading.Thread(target=snapshots.read_ahead, daemon=True).start()
     app.extensions["tagwell.library"] = library_service = LibraryService(library, snapshots, indexer)
     app.before_request(library_service.share_model)
-    for part in (pages, photos, teach):
+    for part in (pages, photos, albums, teach):
         app.register_blueprint(part.blueprint)
     return tagger

@@ -1,25 +1,27 @@
 """Finding and fetching photos. They go by their ids, and never by a path from the request."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import asdict
 from typing import Any
+from urllib.parse import quote
 
 from apiflask import APIBlueprint
 from flask import Response, request, send_file
 from werkzeug.exceptions import BadRequest
 
 from tagwell.app.library import schemas
-from tagwell.app.library.service import current_library, library_service, queued, snapshot
+from tagwell.app.library.albums import album_json
+from tagwell.app.library.service import MAX_IDS, current_library, library_service, queued, snapshot
 from tagwell.app.service import service
 from tagwell.core.errors import NotFoundError, PhotoError
 from tagwell.core.files import safe_name
-from tagwell.core.settings import MB
 from tagwell.library.db.photos import thumbnail_of
-from tagwell.library.export.album import zip_album
+from tagwell.library.export.originals import zip_originals
 from tagwell.library.search.engine import SearchResult, search
 from tagwell.library.search.facets import Facet, completions
-from tagwell.library.search.photos import Photo, by_id, ids_of
+from tagwell.library.search.grid import grid_of
+from tagwell.library.search.photos import Photo, by_id, describe, ids_of, last_paths, present_and_missing
 from tagwell.media.decode import open_photo
 from tagwell.media.thumbnails import as_file, preview
 
@@ -27,7 +29,6 @@ blueprint = APIBlueprint("photos", __name__, url_prefix="/api")
 
 LARGE_SIDE = 2048
 DECODE_SIZE = 720  # a picture is decoded with half as many pixels again on its short side
-MAX_IDS = 16 * MB  # bytes, which is about 450,000
 IMMUTABLE = "private, max-age=31536000, immutable"  # an id names the photo's content
 
 
@@ -41,13 +42,39 @@ def photos(asked: dict[str, Any]) -> dict[str, Any]:
         "total": len(result.numbers),
         "photos": [photo.to_json() for photo in result.photos(asked["offset"], asked["limit"])],
         "next": end if end < len(result.numbers) else None,
-        "counts": [{"name": name, "count": count, "query": query} for name, count, query, _ in result.counts()],
-        "facets": list(map(_facet, result.facets() if asked["facets"] else [])),
-        "tags": result.tags,
-        "ranked": result.is_ranked,
-        "described": result.is_described,
-        "interpretation": list(map(asdict, result.interpretation)),
+        **_summary(result, asked["facets"]),
     }
+
+
+@blueprint.get("/grid")
+@blueprint.input(schemas.Search, location="query", arg_name="asked")
+@queued("query")
+def grid(asked: dict[str, Any]) -> dict[str, Any]:
+    """A whole result, as the page lays it out. Photos go by numbers here, which hold until the library is rebuilt."""
+    laid_out = grid_of(result := _search(asked))
+    album = result.album and album_json(result.album) | {
+        "is_whole": len(result.numbers) == len(result.album.photos),
+        "picked": list(result.album.picked_from),
+        "gone": dict(
+            zip(ids_of(current_library(), result.missing), last_paths(current_library(), result.missing), strict=True)
+        ),
+    }
+    spans = {"sections": list(map(vars, laid_out.sections)), "trips": list(map(vars, laid_out.trips))}
+    return {
+        "total": len(result.numbers),
+        **vars(laid_out),
+        **spans,
+        "album": album,
+        **_summary(result, True),
+    }
+
+
+@blueprint.get("/tiles")
+@blueprint.input(schemas.Tiles, location="query", arg_name="asked")
+@queued("query")
+def tiles(asked: dict[str, Any]) -> dict[str, Any]:
+    """The photos with these numbers, for those of a grid that are in sight."""
+    return {"photos": {photo.number: photo.to_json() for photo in describe(snapshot(), asked["numbers"])}}
 
 
 @blueprint.get("/photo-ids")
@@ -69,7 +96,7 @@ def complete(asked: dict[str, Any]) -> dict[str, Any]:
 @blueprint.get("/photos/<id>")
 def photo(id: str) -> dict[str, Any]:
     """One photo's files, date and tags."""
-    return _photo(id).to_json()
+    return (found := _photo(id)).to_json() | {"number": found.number}
 
 
 @blueprint.get("/photos/<id>/thumbnail")
@@ -99,18 +126,23 @@ def original(id: str) -> Response:
 
 @blueprint.get("/album.zip")
 @blueprint.input(schemas.Search, location="query", arg_name="asked")
-def album_of_search(asked: dict[str, Any]) -> Response:
-    """The originals of a whole result."""
-    return _album(_search(asked))
+def zip_of_search(asked: dict[str, Any]) -> Response:
+    """The originals of a whole result. Those of an album are numbered, in its order."""
+    result = _search(asked)
+    count, missing = len(result.numbers) * (result.order == "album"), last_paths(current_library(), result.missing)
+    return _zip(zip_originals(result, count, missing), result.album.name if result.album else "photos")
 
 
 @blueprint.post("/album.zip")
-def album_of_selection() -> Response:
+def zip_of_selection() -> Response:
     """The originals of the photos in the form field `ids`, which has commas between them."""
     request.max_form_memory_size = request.max_content_length = MAX_IDS
     if not (ids := request.form.get("ids")):
         raise BadRequest('Select some photos, and send their ids as the form field "ids".')
-    return _album(by_id(snapshot(), ids.split(",")))
+    photos, missing = present_and_missing(snapshot(), ids.split(","))
+    if not photos:
+        raise NotFoundError("None of those photos is in the library.")
+    return _zip(zip_originals(photos, missing=missing.values()), "photos")
 
 
 @blueprint.get("/index")
@@ -130,6 +162,18 @@ def _search(asked: dict[str, Any]) -> SearchResult:
     return search(snapshot(), asked["q"], asked["sort"], weaker=asked["weaker"])
 
 
+def _summary(result: SearchResult, with_facets: bool) -> dict[str, Any]:
+    return {
+        "counts": [{"name": name, "count": count, "query": query} for name, count, query, _ in result.counts()],
+        "facets": list(map(_facet, result.facets() if with_facets else [])),
+        "tags": result.tags,
+        "sort": result.order,
+        "ranked": result.is_ranked,
+        "described": result.is_described,
+        "interpretation": list(map(asdict, result.interpretation)),
+    }
+
+
 def _facet(facet: Facet) -> dict[str, Any]:
     return {"name": facet.name, "count": facet.photos, "query": facet.query, "kind": facet.kind}
 
@@ -142,10 +186,11 @@ def _photo(key: str) -> Photo:
     return found[0]
 
 
-def _album(photos: Iterable[Photo]) -> Response:
+def _zip(pieces: Iterator[bytes], name: str) -> Response:
     held = ExitStack()
-    held.enter_context(service().admission.slot("album"))
-    headers = {"Content-Disposition": "attachment; filename=album.zip"}
-    response = Response(zip_album(photos), mimetype="application/zip", headers=headers)
+    held.enter_context(service().admission.slot("zip"))
+    response, name = Response(pieces, mimetype="application/zip"), f"{safe_name(name)}.zip"
+    names = {"filename": name} if name.isascii() else {"filename*": f"UTF-8''{quote(name, safe='')}"}
+    response.headers.set("Content-Disposition", "attachment", **names)
     response.call_on_close(held.close)
     return response

@@ -1,8 +1,8 @@
 """What the library's API takes."""
 
 from apiflask import Schema
-from apiflask.fields import Boolean, Float, Integer, List, String
-from apiflask.validators import OneOf, Range
+from apiflask.fields import Boolean, DelimitedList, Float, Integer, List, Nested, String
+from apiflask.validators import Length, OneOf, Range, Regexp
 
 from tagwell.app.schemas import about
 
@@ -14,7 +14,11 @@ class Typed(Schema):
 
 
 class Search(Typed):
-    sort = String(load_default="best", validate=OneOf(["best", "newest", "oldest"]))
+    sort = String(
+        load_default=None,
+        validate=OneOf(["best", "newest", "oldest"]),
+        **about("By default an album's own order, or else best, or newest where all match equally well."),
+    )
     weaker = Boolean(load_default=False, **about("The photos that nearly match its words, in place of those that do."))
 
 
@@ -22,6 +26,46 @@ class Page(Search):
     facets = Boolean(load_default=False, **about("Also count the result's people, places, years and folders."))
     offset = Integer(load_default=0, validate=Range(0, 10**9))
     limit = Integer(load_default=100, validate=Range(1, 1000))
+
+
+class Tiles(Schema):
+    numbers = DelimitedList(Integer(validate=Range(0, 2**31)), required=True, validate=Length(max=500))
+
+
+class Ids(Schema):
+    ids = List(String(), required=True)
+
+
+class AlbumEntry(Schema):
+    id = String(required=True)
+    position = Float(load_default=None, validate=Range(-1e12, 1e12))
+    picked_from = String(load_default=None, validate=Regexp("[^\ud800-\udfff]*$"))
+
+
+class NewAlbum(Schema):
+    name = String(required=True, **about("An album that has this name already is added to."))
+    add = List(String(), load_default=list, **about("The ids of photos."))
+    restore = List(Nested(AlbumEntry), load_default=list, **about("From an `undo`."))
+
+
+class AlbumEdit(Schema):
+    name = String()
+    add = List(String())
+    remove = List(String())
+    move = List(String())
+    before = String(load_default=None, **about("The photo that those to move go before. By default they go last."))
+    swap = String(**about("The id of a picked photo, which gives way to the next best of its search."))
+    restore = List(Nested(AlbumEntry), **about("From an `undo`."))
+
+
+class Picking(Typed):
+    n = Integer(load_default=30, validate=Range(min=1))
+    album = String(**about("The name of an album to put them into, which is made if need be."))
+
+
+class Favourites(Schema):
+    add = List(String(), load_default=list)
+    remove = List(String(), load_default=list)
 
 
 class Answers(Schema):

@@ -1,5 +1,6 @@
 """What the library's requests share."""
 
+import json
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -7,9 +8,11 @@ from functools import wraps
 from typing import Any, TypeVar
 
 from flask import current_app, request
+from werkzeug.exceptions import BadRequest, UnsupportedMediaType
 
 from tagwell.app.admission import WorkKind
 from tagwell.app.service import service
+from tagwell.core.settings import MB
 from tagwell.library import Library
 from tagwell.library.db.notes import revision
 from tagwell.library.index.background import BackgroundIndexer
@@ -17,6 +20,7 @@ from tagwell.library.search.snapshot import Snapshot, SnapshotCache
 from tagwell.library.teach.checkpoint import taught_head
 
 Reply = TypeVar("Reply")
+MAX_IDS = 16 * MB  # bytes, which is about 450,000
 
 
 @dataclass
@@ -54,6 +58,18 @@ def queued(work: WorkKind) -> Callable[[Callable[..., Reply]], Callable[..., Rep
         return in_turn
 
     return decorate
+
+
+def require_json() -> None:
+    """APIFlask would take a body of another type for an empty one, and fail on one that is nested too deep."""
+    request.max_content_length = MAX_IDS
+    if body := request.get_data():
+        if not request.is_json:
+            raise UnsupportedMediaType('Send JSON, with the header "Content-Type: application/json".')
+        try:
+            json.loads(body)
+        except (ValueError, RecursionError):
+            raise BadRequest("The body is not valid JSON.") from None
 
 
 def current_library() -> Library:

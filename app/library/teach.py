@@ -1,7 +1,6 @@
 """Tags, answers and learning."""
 
 import io
-import json
 import tempfile
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -9,12 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from apiflask import APIBlueprint
-from flask import Response, request, send_file
-from werkzeug.exceptions import BadRequest, UnsupportedMediaType
+from flask import Response, send_file
+from werkzeug.exceptions import BadRequest
 
 from tagwell.app.library import schemas
-from tagwell.app.library.photos import MAX_IDS
-from tagwell.app.library.service import current_library, queued, snapshot, snapshots
+from tagwell.app.library.service import current_library, queued, require_json, snapshot, snapshots
 from tagwell.app.service import service
 from tagwell.library.search.photos import describe
 from tagwell.library.teach import answers, learn, questions, tags
@@ -23,19 +21,7 @@ from tagwell.library.teach.checkpoint import write_checkpoint
 from tagwell.library.teach.tag_stats import tag_stats
 
 blueprint = APIBlueprint("teach", __name__, url_prefix="/api")
-
-
-@blueprint.before_request
-def require_json() -> None:
-    """APIFlask would take a body of another type for an empty one, and fail on one that is nested too deep."""
-    request.max_content_length = MAX_IDS
-    if body := request.get_data():
-        if not request.is_json:
-            raise UnsupportedMediaType('Send JSON, with the header "Content-Type: application/json".')
-        try:
-            json.loads(body)
-        except (ValueError, RecursionError):
-            raise BadRequest("The body is not valid JSON.") from None
+blueprint.before_request(require_json)
 
 
 @blueprint.post("/answers")

@@ -16,14 +16,14 @@ import uuid
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, get_args
 
 from filelock import FileLock
 
 from tagwell.core.errors import StorageError, TagwellError
 from tagwell.core.files import atomic_write
 from tagwell.library.db import backup_format_1, identity, owner_data, tags
-from tagwell.library.db.notes import mark_changed, next_revision, note, set_note
+from tagwell.library.db.notes import Part, mark_changed, next_revision, note, set_note
 from tagwell.library.db.owner_data import OWNER_TABLES, Changes, Row
 
 log = logging.getLogger(__name__)
@@ -160,7 +160,7 @@ def _restore(database: sqlite3.Connection, contents: Contents) -> None:
     if changed & {"tags", "answers"}:
         set_note(database, "heads_are_stale", True)
     set_note(database, "backup_time", max(contents.time, note(database, "backup_time", 0)))
-    for part in ("photos", "model", "owner"):
+    for part in get_args(Part):
         mark_changed(database, part)
 
 

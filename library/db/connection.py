@@ -73,8 +73,7 @@ class Library:
             tags.touch_changed(database)
             if changes := owner_data.take_changes(database):
                 backup.append(database, self.backup_path, changes)
-                mark_changed(database, "owner")
-            for part in parts:
+            for part in sorted({*parts, *owner_data.parts_changed_by(changes)}):
                 mark_changed(database, part)
         if database.inode != self._inode():  # a rebuild began meanwhile, and gets those changes from the backup
             with self.writing():

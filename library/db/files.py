@@ -148,6 +148,19 @@ def raw_twins_in(database: sqlite3.Connection, path: Path) -> dict[str, str]:
     return {os.fsdecode(name): os.fsdecode(raw) for name, raw in database.execute(query, [os.fsencode(path)])}
 
 
+def present_photos(database: sqlite3.Connection) -> set[int]:
+    return set(column(database, f"SELECT photo FROM files WHERE {IS_PRESENT}"))
+
+
+def count_overwritten(database: sqlite3.Connection, photos: Iterable[int]) -> int:
+    """Of photos that have left: those whose file now holds another. A deleted one's is only marked as gone."""
+    return scalar(
+        database,
+        "SELECT count(*) FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM files WHERE photo = value)",
+        listed(photos),
+    )
+
+
 def count_photos(database: sqlite3.Connection) -> int:
     return scalar(database, "SELECT count(DISTINCT photo) FROM files WHERE NOT gone")
 
@@ -181,6 +194,27 @@ def files_of(database: sqlite3.Connection, photos: Iterable[int]) -> Iterator[tu
     for photo, key, folder, path, name, raw, stamp in database.execute(query, [listed(photos)]).fetchall():
         parent = Path(os.fsdecode(path))
         yield photo, key, folder, File(parent / os.fsdecode(name), parent / os.fsdecode(raw) if raw else None, stamp)
+
+
+def last_path(database: sqlite3.Connection, photo: int) -> Path | None:
+    """Of a photo that may have no file now."""
+    query = (
+        f"SELECT path, name FROM {FILES} WHERE photo = ?1 UNION ALL SELECT folder, name FROM last_seen WHERE photo = ?1"
+    )
+    return next((Path(*map(os.fsdecode, row)) for row in database.execute(query, [photo]).fetchall() if row[1]), None)
+
+
+def hash_last_at(database: sqlite3.Connection, path: Path) -> str | None:
+    seen = (
+        f"SELECT photo FROM {FILES} WHERE path = ?1 AND name = ?2 "
+        "UNION SELECT photo FROM last_seen WHERE folder = ?1 AND name = ?2"
+    )
+    return scalar(
+        database,
+        f"SELECT hash FROM photos WHERE id IN ({seen})",
+        os.fsencode(path.parent.resolve()),
+        os.fsencode(path.name),
+    )
 
 
 def hash_at(database: sqlite3.Connection, path: Path, stamp: str | None) -> str | None:

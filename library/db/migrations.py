@@ -13,7 +13,7 @@ from filelock import FileLock
 
 from tagwell.core.errors import TagwellError
 from tagwell.core.files import atomic_write
-from tagwell.library.db import format_2, format_3
+from tagwell.library.db import format_2, format_3, format_4
 from tagwell.library.db.sql import run_script
 
 log = logging.getLogger(__name__)
@@ -87,7 +87,12 @@ def _format_1(database: sqlite3.Connection) -> None:
     run_script(database, FORMAT_1)
 
 
-MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [_format_1, format_2.migrate, format_3.migrate]
+MIGRATIONS: list[Callable[[sqlite3.Connection], None]] = [
+    _format_1,
+    format_2.migrate,
+    format_3.migrate,
+    format_4.migrate,
+]
 
 
 def migrate(database: sqlite3.Connection, path: Path) -> None:

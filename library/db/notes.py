@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from tagwell.library.db.sql import scalar
 
-Part = Literal["photos", "model", "owner"]
+Part = Literal["photos", "model", "owner", "albums"]
 Table = Literal["notes", "preferences"]
 
 

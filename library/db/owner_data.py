@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from tagwell.library.db.notes import Part
 from tagwell.library.db.sql import column
 
 Row = dict[str, Any]  # in JSON's types, with a photo's hash and a tag's uid in place of their numbers
@@ -24,6 +25,8 @@ class OwnerTable:
     # first is worth a miniature in the backup. "identity" serves to recognise a photo, and is forgotten with it.
     role: Literal["said", "written", "identity"] | None = None
     numbered: bool = False  # it has an `id`, which a restored row gets back if that is free
+    part: Part = "owner"  # whose revision a change to it raises
+    is_copied: bool = True  # to the edit of one copy of a photo, while the photo itself is still there
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -37,13 +40,21 @@ OWNER_TABLES = (
     OwnerTable("tags", ("uid",), ("name", "description", "state", "own", "shift", "taught", "renamed"), numbered=True),
     OwnerTable("names", ("key",), ("tag", "merged", "folded")),
     OwnerTable("answers", ("tag", "photo"), ("yes", "time"), "said"),
+    OwnerTable("albums", ("uid",), ("name",), numbered=True, part="albums"),
+    OwnerTable("album_photos", ("album", "photo"), ("position", "picked_from"), "said", part="albums", is_copied=False),
+    OwnerTable("favourites", ("photo",), (), "said", part="albums", is_copied=False),
     OwnerTable("written", ("photo", "sidecar"), ("record", "pending"), "written"),
     OwnerTable("last_seen", ("photo",), ("folder", "name", "raw", "taken", "digest"), "identity"),
     OwnerTable("miniatures", ("photo",), ("jpeg",), "identity"),
     OwnerTable("successors", ("photo",), ("successor",)),
 )
 # By a column's name: the table whose row it numbers, and the column that names that row in any library.
-REFERENCES = {"photo": ("photos", "hash"), "successor": ("photos", "hash"), "tag": ("tags", "uid")}
+REFERENCES = {
+    "photo": ("photos", "hash"),
+    "successor": ("photos", "hash"),
+    "tag": ("tags", "uid"),
+    "album": ("albums", "uid"),
+}
 _PATH = (os.fsdecode, os.fsencode)
 BLOBS: dict[tuple[str, str], tuple[Callable[[bytes], str], Callable[[str], bytes]]] = {
     ("roots", "path"): _PATH,
@@ -64,6 +75,10 @@ class Changes:
 
 def tables_with(*roles: str) -> list[OwnerTable]:
     return [table for table in OWNER_TABLES if table.role in roles]
+
+
+def parts_changed_by(changes: Iterable[Changes]) -> set[Part]:
+    return {table.part for one in changes for table in OWNER_TABLES if table.name == one.table}
 
 
 def photos_in(*roles: str, prefix: str = "") -> str:
@@ -126,16 +141,19 @@ def apply(database: sqlite3.Connection, changes: Mapping[str, Changes]) -> None:
 
 
 def transfer(database: sqlite3.Connection, giver: int, taker: int, *, move: bool) -> None:
-    """Give one photo what the owner has on another. Where they disagree, each keeps its own."""
-    for table in tables_with("said", "written"):
-        others = ", ".join(name for name in table.columns if name != "photo")
-        of_photo = f"FROM {table.name} WHERE photo = ?"
+    """Give one photo what the owner has on another. Where their answers disagree, each keeps its own."""
+    pair = {"giver": giver, "taker": taker}
+    for table in (table for table in tables_with("said", "written") if move or table.is_copied):
+        given = f"FROM {table.name} WHERE photo = :giver"
+        values = ", ".join(":taker" if name == "photo" else name for name in table.columns)
         database.execute(
-            f"INSERT OR IGNORE INTO {table.name} (photo, {others}) SELECT ?, {others} {of_photo}", [taker, giver]
+            f"INSERT OR IGNORE INTO {table.name} ({', '.join(table.columns)}) SELECT {values} {given}", pair
         )
         if move:
-            said = ", ".join(name for name in table.columns if name not in ("photo", "time"))
-            database.execute(f"DELETE {of_photo} AND ({said}) IN (SELECT {said} {of_photo})", [giver, taker])
+            compared = {*table.columns} - {"photo", "time"} if table.is_copied else ()
+            same = "".join(f" AND taken.{name} IS {table.name}.{name}" for name in sorted(compared))
+            taken = f"SELECT 1 FROM {table.name} AS taken WHERE taken.photo = :taker{same}"
+            database.execute(f"DELETE {given} AND EXISTS ({taken})", pair)
 
 
 def _rows(database: sqlite3.Connection, table: OwnerTable, source: str, only_key: bool = False) -> Iterator[Row]:
@@ -148,7 +166,7 @@ def _rows(database: sqlite3.Connection, table: OwnerTable, source: str, only_key
     ]
     for values in database.execute(f"SELECT {', '.join(selected)} FROM {source}"):
         row = _converted(table, dict(zip(names, values, strict=True)), 0)
-        if all(row[name] is not None for name in table.key):  # or else its photo has just been forgotten
+        if all(row[name] is not None for name in table.key):  # or else its photo or its album has just been deleted
             yield row
 
 

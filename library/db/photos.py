@@ -6,11 +6,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 
+import numpy as np
+
 from tagwell.core.errors import NotFoundError
 from tagwell.library.db import identity
 from tagwell.library.db.owner_data import photos_in, tables_with
 from tagwell.library.db.sql import ANY_OF, column, listed, scalar
 from tagwell.media.metadata import Metadata
+from tagwell.media.quality import Quality
 
 NOWHERE = "NOT IN (SELECT photo FROM files WHERE photo)"
 
@@ -19,13 +22,18 @@ def number_of(database: sqlite3.Connection, key: str) -> int | None:
     return scalar(database, "SELECT id FROM photos WHERE hash = ?", key)
 
 
-def photo_numbers(database: sqlite3.Connection, ids: Iterable[str]) -> list[int]:
+def known_numbers(database: sqlite3.Connection, ids: Iterable[str]) -> dict[str, int]:
     """The id that a photo had before an edit leads to the edited one, for a page that still shows the old."""
     query = (
         "SELECT hash, coalesce(successor, id) FROM photos LEFT JOIN successors "
         f"ON photo = id AND NOT {identity.PRESENT.format('id')} WHERE hash IN {ANY_OF}"
     )
-    found = dict(database.execute(query, [json.dumps(ids := list(ids))]))
+    return dict(database.execute(query, [json.dumps(list(ids))]))
+
+
+def photo_numbers(database: sqlite3.Connection, ids: Iterable[str]) -> list[int]:
+    """As `known_numbers`, and each must be known."""
+    found = known_numbers(database, ids := list(ids))
     if unknown := [key for key in ids if key not in found]:
         raise NotFoundError(f"No photo in the library has the id {json.dumps(unknown[0][:40])}.")
     return [found[key] for key in ids]
@@ -77,6 +85,15 @@ def write_thumbnail(database: sqlite3.Connection, photo: int, thumbnail: tuple[b
     identity.update_digest(database, photo, thumbnail[1])
 
 
+def write_quality(database: sqlite3.Connection, photo: int, quality: Quality) -> None:
+    database.execute("REPLACE INTO quality (photo, sharpness, exposure) VALUES (?, ?, ?)", [photo, *quality])
+
+
+def read_qualities(database: sqlite3.Connection) -> np.ndarray:
+    rows = database.execute("SELECT photo, sharpness, exposure FROM quality")
+    return np.fromiter(rows, [("photo", "i8"), ("sharpness", "f4"), ("exposure", "f4")])
+
+
 def thumbnail_of(database: sqlite3.Connection, key: str) -> bytes:
     query = f"SELECT jpeg FROM photos JOIN thumbnails ON photo = id WHERE hash = ? AND {identity.PRESENT.format('id')}"
     if not (jpeg := scalar(database, query, key)):
@@ -112,7 +129,8 @@ def reset_analyses(database: sqlite3.Connection, photos: Iterable[int]) -> None:
 def forget_fileless(database: sqlite3.Connection) -> int:
     """Of the photos that have no file, only the owner's data stays. Gives their count."""
     count = database.execute(f"DELETE FROM thumbnails WHERE photo {NOWHERE}").rowcount
-    for table in ("features", "tagged", "analyses", "spot_checks", *(table.name for table in tables_with("identity"))):
+    identities = [table.name for table in tables_with("identity")]
+    for table in ("features", "tagged", "analyses", "quality", "spot_checks", *identities):
         database.execute(f"DELETE FROM {table} WHERE photo {NOWHERE}")
     kept = f"{photos_in('said', 'written')} UNION SELECT photo FROM successors UNION SELECT successor FROM successors"
     database.execute(f"DELETE FROM photos WHERE id {NOWHERE} AND id NOT IN ({kept})")

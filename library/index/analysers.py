@@ -15,11 +15,11 @@ from tagwell.library.db import photos
 from tagwell.library.db.features import analyser_name
 from tagwell.media import metadata
 from tagwell.media.duplicates import make_sketch
+from tagwell.media.quality import measure_quality
 from tagwell.media.thumbnails import as_file
 
 THUMBNAIL_PIXELS = 352 * 264
-THUMBNAIL_BYTES = 17_000  # with its features, a photo then takes under 48 KB
-THUMBNAIL_QUALITIES = (78, 62, 45, 28, 15, 5)
+THUMBNAIL_QUALITY = 78
 FEATURES_VERSION = 1
 
 
@@ -36,16 +36,14 @@ def make_thumbnail(picture: Image.Image) -> tuple[bytes, bytes]:
     scale = min(1, math.sqrt(THUMBNAIL_PIXELS / (picture.width * picture.height)))
     size = max(1, round(picture.width * scale)), max(1, round(picture.height * scale))
     small = picture.resize(size, Image.Resampling.HAMMING)
-    for quality in THUMBNAIL_QUALITIES:
-        if len(jpeg := as_file(small, "jpeg", quality)) <= THUMBNAIL_BYTES:
-            break
-    return make_sketch(small).tobytes(), jpeg
+    return make_sketch(small).tobytes(), as_file(small, "jpeg", THUMBNAIL_QUALITY)
 
 
 ANALYSERS = {
     # Its version also covers sidecars, twins, names and places.
     "metadata": Analyser(3, "path", metadata.in_photo, photos.write_metadata),
-    "thumbnail": Analyser(1, "picture", make_thumbnail, photos.write_thumbnail),
+    "thumbnail": Analyser(2, "picture", make_thumbnail, photos.write_thumbnail),
+    "quality": Analyser(1, "picture", measure_quality, photos.write_quality),
 }
 
 

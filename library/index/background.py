@@ -5,13 +5,15 @@ import subprocess
 import sys
 import threading
 from dataclasses import dataclass
+from typing import get_args
 
 from tagwell.core.child_process import child_command, child_main
 from tagwell.core.settings import Settings
 from tagwell.library.db.connection import Library
 from tagwell.library.db.models import is_changing
-from tagwell.library.db.notes import note
+from tagwell.library.db.notes import Part, note, revision
 from tagwell.library.index.indexer import index
+from tagwell.library.index.watch import watch_folders
 from tagwell.library.taggers import load_tagger
 from tagwell.model.backbones.registry import zero_shot_spec
 from tagwell.model.zeroshot.onnx_text_encoder import prepare_text_encoder
@@ -24,6 +26,8 @@ class IndexStatus:
     total: int  # 0 while the folders are listed
     warnings: list[str]
     new_model: bool  # it is being built, and the old one still answers
+    changes: dict[str, float] | None  # how many photos the last run that found any has added, edited and removed
+    revision: str  # it changes whenever a search might give something else
 
 
 class BackgroundIndexer:
@@ -33,15 +37,21 @@ class BackgroundIndexer:
         self._failure = ""
         self._turn = threading.Lock()
 
-    def start(self) -> None:
-        """On all of the library's folders, unless it is running."""
+    def follow(self) -> None:
+        """Index now, and again whenever the folders have changed."""
+        self.start()
+        threading.Thread(target=watch_folders, args=[self._library, self.start], daemon=True).start()
+
+    def start(self) -> bool:
+        """On all of the library's folders, unless it is running. Gives whether it has started."""
         with self._turn:
-            if not self._is_running():
+            if is_idle := not self._is_running():
                 command = child_command(__name__)
                 self._child = subprocess.Popen(command, bufsize=0, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
                 assert self._child.stdin
                 self._child.stdin.write(self._library.settings.model_dump_json().encode() + b"\n")
                 self._failure = ""
+            return is_idle
 
     def progress(self) -> IndexStatus:
         """Also of a `tagwell index` that runs by itself."""
@@ -50,9 +60,12 @@ class BackgroundIndexer:
         with self._library.reading() as database:
             counts, warnings = note(database, "progress", {"done": 0, "total": 0}), note(database, "warnings", [])
             new_model = indexing and is_changing(database)
-        return IndexStatus(
-            indexing, **counts, warnings=[*filter(None, [self._failure]), *warnings], new_model=new_model
-        )
+            changes, revisions = (
+                note(database, "changes.last_run"),
+                [revision(database, part) for part in get_args(Part)],
+            )
+        warnings = [*filter(None, [self._failure]), *warnings]
+        return IndexStatus(indexing, counts["done"], counts["total"], warnings, new_model, changes, str(max(revisions)))
 
     def _is_running(self) -> bool:
         if self._child and (status := self._child.poll()) is not None:

@@ -1,6 +1,7 @@
 """Bringing a library up to date with its folders. It commits as it goes, so a killed run loses a second's work."""
 
 import logging
+import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -25,6 +26,7 @@ from tagwell.library.index.edits import follow_edits
 from tagwell.library.index.extract import Extracted, ExtractJob, read_photos
 from tagwell.library.index.roots import add_roots, drop_moved_roots, read_roots
 from tagwell.library.index.scan import shot_name
+from tagwell.library.index.stacks import update_stacks
 from tagwell.library.index.write import write_photo
 from tagwell.media.places import gazetteer
 from tagwell.model import Tagger
@@ -58,6 +60,7 @@ def index(
         with library.writing() as database:
             asked, all_roots = add_roots(database, folders), read_roots(database)
             set_note(database, "progress", None)
+            before = files.present_photos(database)
         model, is_pending = model_change.begin(library, tagger, checkpoint)
         retry_after_decoder_change(library)
         roots = asked if asked and not is_pending else all_roots
@@ -81,12 +84,22 @@ def index(
             set_note(database, "warnings", warnings := list(problems.warnings(database, diff)))
             set_note(database, "progress", None)
             set_note(database, "has_changes", None)
-            photos = files.count_photos(database)
+            photos = _note_changes(database, before)
+        update_stacks(library, model)
         model_change.clean_up(library)
         _store_embeddings(library, model)
         library.complete_backup()
     gone += sum(is_gone for is_gone, *_ in diff.marks)
     return IndexReport(photos, run.read, gone, run.failed + len(diff.missing) + len(diff.unreadable), warnings)
+
+
+def _note_changes(database: sqlite3.Connection, before: set[int]) -> int:
+    """For an open page to say. Gives the count of the photos."""
+    if (now := files.present_photos(database)) != before:
+        edited = min(files.count_overwritten(database, before - now), len(now - before))
+        counts = {"added": len(now - before) - edited, "edited": edited, "removed": len(before - now) - edited}
+        set_note(database, "changes.last_run", counts | {"time": time.time()})
+    return len(now)
 
 
 def _store_embeddings(library: Library, model: Model) -> None:

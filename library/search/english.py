@@ -11,7 +11,8 @@ JOINING_WORDS = PREPOSITIONS | frozenset(
     "a an the some any all my our your of with by for and or but that which where when is are was were has have "
     "& i we me us it please".split()
 )
-PRAISE = frozenset("nice good best great lovely beautiful cute favourite favorite".split())
+PRAISE = frozenset("nice good best great lovely beautiful cute".split())
+FAVOURITES = frozenset("favourite favourites favorite favorites".split())
 TRIP_WORDS = frozenset("trip trips holiday holidays vacation vacations visit".split())
 # Those that are about searching, and never about a picture.
 ASKING_WORDS = frozenset(

@@ -9,7 +9,7 @@ import numpy as np
 from tagwell.core.tag_names import fold, tag_key
 from tagwell.library.search.fields import InFolder, InPlace
 from tagwell.library.search.parser import MAX_LENGTH, query_for
-from tagwell.library.search.pieces import QUOTES, quoted
+from tagwell.library.search.pieces import QUOTES, field_query
 from tagwell.library.search.snapshot import Snapshot
 from tagwell.media.dates import YEAR
 
@@ -32,7 +32,7 @@ def tag_facets(snapshot: Snapshot, mask: np.ndarray) -> list[Facet]:
 
 
 def other_facets(snapshot: Snapshot, mask: np.ndarray, begun: str = "") -> list[Facet]:
-    """People, places, years and folders, and of those the ones that have a word beginning with `begun`."""
+    """People, albums, places, years and folders, and of those the ones that have a word beginning with `begun`."""
 
     def fits(name: str) -> bool:
         return f" {begun}" in f" {fold(name)}"
@@ -42,12 +42,17 @@ def other_facets(snapshot: Snapshot, mask: np.ndarray, begun: str = "") -> list[
     counts = [(tag, count) for tag, count in tags.counts(mask).most_common() if tag in people] if people else []
     found = [Facet(tags.names[tag], count, query_for(tag, snapshot), "person") for tag, count in counts[:MAX_OF_A_KIND]]
 
+    chosen = [("Favourites", snapshot.albums.favourites, "is:favourite")]
+    chosen += [(one.name, one.photos, field_query("album", one.name)) for one in snapshot.albums.albums.values()]
+    albums = (Facet(name, int(mask[held].sum()), query, "album") for name, held, query in chosen if fits(name))
+    found += [album for album in albums if album.photos]
+
     at, towns = np.bincount(photos.place[mask], minlength=max(photos.places, default=0) + 1), Counter[str]()
     for number, place in photos.places.items():
         for name in filter(fits, filter(None, {*place} if begun else {place.town or place.region or place.country})):
             towns[name] += at[number]
     for name, _ in (+towns).most_common(MAX_OF_A_KIND):
-        found.append(Facet(name, int(at[InPlace(name).places(photos)].sum()), _field("place", name), "place"))
+        found.append(Facet(name, int(at[InPlace(name).places(photos)].sum()), field_query("place", name), "place"))
 
     years = np.bincount(photos.taken[mask] // YEAR)
     found += [
@@ -62,7 +67,7 @@ def other_facets(snapshot: Snapshot, mask: np.ndarray, begun: str = "") -> list[
             folders[label] += count
     for name, _ in folders.most_common(MAX_OF_A_KIND):
         inside = np.isin(files["folder"], InFolder(name).folders(photos), kind="table")
-        found.append(Facet(name, int(photos.mask(files["photo"][inside]).sum()), _field("folder", name), "folder"))
+        found.append(Facet(name, int(photos.mask(files["photo"][inside]).sum()), field_query("folder", name), "folder"))
     return found
 
 
@@ -83,7 +88,3 @@ def completions(query: str, snapshot: Snapshot) -> list[Facet]:
         if facets := sorted([one for one in facets if one.photos] or facets, key=lambda facet: -facet.photos):
             return [facet._replace(query=query[: word.start()] + facet.query) for facet in facets[:COMPLETIONS]]
     return []
-
-
-def _field(field: str, value: str) -> str:
-    return f"{field}:{value if value.isalnum() else quoted(value)}"

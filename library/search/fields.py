@@ -163,7 +163,8 @@ class HasShape:
     @classmethod
     def parse(cls, value: str) -> "HasShape":
         if value.lower() not in ("portrait", "landscape", "panorama", "square"):
-            raise QueryError(f"There is no is:{value}. There are is:portrait, is:landscape, is:square and is:panorama.")
+            known = "is:favourite, is:portrait, is:landscape, is:square and is:panorama"
+            raise QueryError(f"There is no is:{value}. There are {known}.")
         return cls(value.lower())
 
     def match(self, snapshot: Snapshot) -> Match:
@@ -172,7 +173,33 @@ class HasShape:
         return (width > 0) & masks.get(self.shape, width >= PANORAMA_RATIO * height), 0
 
 
-Filter = InDates | EveryYear | InFolder | InPlace | HasName | InCaption | ByCamera | InRange | HasShape
+@dataclass(frozen=True)
+class InAlbum:
+    album: int
+
+    def match(self, snapshot: Snapshot) -> Match:
+        return snapshot.photos.mask(snapshot.albums.albums[self.album].photos), 0
+
+
+@dataclass(frozen=True)
+class IsFavourite:
+    def match(self, snapshot: Snapshot) -> Match:
+        return snapshot.albums.favourites, 0
+
+
+Filter = (
+    InDates
+    | EveryYear
+    | InFolder
+    | InPlace
+    | HasName
+    | InCaption
+    | ByCamera
+    | InRange
+    | HasShape
+    | InAlbum
+    | IsFavourite
+)
 
 
 def _whole_words(text: str) -> re.Pattern[str]:

@@ -11,15 +11,17 @@ from tagwell.library.search.date_phrases import HOLIDAYS, MONTHS, NUMBER_NAMES, 
 from tagwell.library.search.english import (
     ARTICLES,
     ASKING_WORDS,
+    FAVOURITES,
     JOINING_WORDS,
     NEGATIONS,
     OPERATORS,
     ORDINARY_NAMES,
     PREPOSITIONS,
+    TRIP_WORDS,
 )
-from tagwell.library.search.fields import ByCamera, HasName, InCaption, InFolder, InPlace, InRange
+from tagwell.library.search.fields import ByCamera, HasName, InAlbum, InCaption, InFolder, InPlace, InRange, IsFavourite
 from tagwell.library.search.photo_index import words_of
-from tagwell.library.search.pieces import Kind, Piece, looks_like, quoted
+from tagwell.library.search.pieces import Kind, Piece, field_query, looks_like, quoted
 from tagwell.library.search.place_names import place_key
 from tagwell.library.search.snapshot import Snapshot
 from tagwell.library.search.terms import AllOf, AnyOf, HasTag, Not, Rejected, Term, leaves
@@ -54,9 +56,20 @@ class Names:
     def longest(self, words: Sequence[Word], before: str) -> tuple[Piece, int] | None:
         """What the first of these words name, and how many of them. `before` is the word before them."""
         for count in range(min(len(words), MAX_NAME_WORDS), 0, -1):
-            if piece := self._named(words[:count], before) or self._owner(words[:count]):
-                return piece, count
+            piece, album = self._named(words[:count], before) or self._owner(words[:count]), self._album(words[:count])
+            if piece:  # or making an album called Beach would change what "beach" finds
+                return replace(piece, alternatives=piece.alternatives + (album.alternatives if album else ())), count
+            if album and (count > 1 or before not in ARTICLES):
+                return replace(album, alternatives=(looks_like(" ".join(word.text for word in words[:count])),)), count
         return None
+
+    def _album(self, words: Sequence[Word]) -> Piece | None:
+        if not (album := self.snapshot.albums.find(" ".join(word.text for word in words))):
+            return None
+        if len(words) == 1 and words[0].key in (NOT_NAMES | OPERATORS) - TRIP_WORDS:
+            return None
+        label, spelled = f"Album: {album.name}", field_query("album", album.name)
+        return _meaning(words[0].start, words[-1].end, "album", InAlbum(album.id), label, spelled)
 
     def _owner(self, words: Sequence[Word]) -> Piece | None:
         """A person or a keyword, as in "Oma's birthday"."""
@@ -181,6 +194,8 @@ class Names:
             is_clearly_one = len(words) == 1 and not key.isdigit()
             if is_clearly_one or HasName(text).match(self.snapshot)[0].any():
                 yield _meaning(start, end, "name", HasName(text), f"File: {text}", f"name:{quoted(text)}")
+        if key in FAVOURITES:
+            yield _meaning(start, end, "field", IsFavourite(), "Favourites", "is:favourite")
         if stars := STARS.fullmatch(key):
             value = str(NUMBERS.get(stars[1], stars[1]))
             yield _meaning(start, end, "field", InRange.parse("rating", value), f"Rating: {value}", f"rating:{value}")

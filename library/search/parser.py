@@ -9,11 +9,23 @@ from collections.abc import Iterator
 from datetime import date
 
 from tagwell.core.errors import QueryError
-from tagwell.core.tag_names import clean, nearest
-from tagwell.library.search.english import NEGATIONS, OPERATORS
-from tagwell.library.search.fields import ByCamera, HasName, HasShape, InCaption, InDates, InFolder, InPlace, InRange
+from tagwell.core.tag_names import clean, fold, nearest
+from tagwell.library.search.album_index import AlbumIndex
+from tagwell.library.search.english import FAVOURITES, NEGATIONS, OPERATORS
+from tagwell.library.search.fields import (
+    ByCamera,
+    HasName,
+    HasShape,
+    InAlbum,
+    InCaption,
+    InDates,
+    InFolder,
+    InPlace,
+    InRange,
+    IsFavourite,
+)
 from tagwell.library.search.names import Names, Word
-from tagwell.library.search.pieces import QUOTES, Piece, Reading, looks_like, quoted, readings
+from tagwell.library.search.pieces import QUOTES, Piece, Reading, field_query, looks_like, quoted, readings
 from tagwell.library.search.sentences import read_words
 from tagwell.library.search.snapshot import Snapshot
 from tagwell.library.search.tag_index import TagIndex
@@ -24,7 +36,7 @@ MAX_DEPTH = 20
 MAX_RANKINGS = 5  # each goes through every photo's embedding
 
 QUOTED = rf"[{QUOTES}](?P<inside>(?:\\.|[^{QUOTES}\\])*)\\?(?:[{QUOTES}]|$)"  # one that is not closed runs to the end
-FIELDS = "tag|year|date|place|folder|name|caption|camera|rating|mp|is|like"
+FIELDS = "tag|year|date|place|folder|album|name|caption|camera|rating|mp|is|like"
 TOKEN = re.compile(
     rf"(?:(?P<field>{FIELDS}):\s*)?(?:{QUOTED}|(?(field)(?P<value>[^\s(),{QUOTES}]*)|(?P<word>[^\s(),{QUOTES}-][^\s(),{QUOTES}]*)))"
     r"|(?P<sign>[()]|-(?!\s*$))",
@@ -36,7 +48,9 @@ def parse(query: str, snapshot: Snapshot, is_lenient: bool = False) -> tuple[Ter
     """Only a broken field is an error. An operator or a bracket with nothing to work on is passed over."""
     if len(query) > MAX_LENGTH:
         raise QueryError(f"A search may have {MAX_LENGTH:,} characters at most.")
-    pieces = list(_pieces(query := clean(query), Names(snapshot, date.today(), is_lenient)))
+    pieces = list(
+        _pieces(query := _with_albums_quoted(clean(query), snapshot), Names(snapshot, date.today(), is_lenient))
+    )
     term = _any_of(iter(pieces), 0) or AllOf(())
     if sum(isinstance(leaf, Ranking | Described) for leaf in leaves(term)) > MAX_RANKINGS:
         raise QueryError(f"A search may have {MAX_RANKINGS} descriptions or photos to resemble at most.")
@@ -59,6 +73,15 @@ def query_for(tag: int, snapshot: Snapshot, is_lenient: bool = True) -> str:
         return text
     found = Names(snapshot, date.today(), is_lenient).longest([Word(name, 0, 0)], "")
     return name if found and found[0].term == HasTag(tag) else f"tag:{name}"
+
+
+def _with_albums_quoted(query: str, snapshot: Snapshot) -> str:
+    """A shell takes the quotes out of album:"Coffee table"."""
+    names = sorted((album.name for album in snapshot.albums.albums.values() if not album.name.isalnum()), key=len)
+    pattern = rf"{QUOTED}|\balbum:\s*(?P<name>{'|'.join(map(re.escape, reversed(names)))})(?![^\s),])"
+    return re.sub(
+        pattern, lambda found: f"album:{quoted(found['name'])}" if found["name"] else found[0], query, flags=re.I
+    )
 
 
 def _pieces(query: str, names: Names) -> Iterator[Piece]:
@@ -114,7 +137,13 @@ def _explicit(token: re.Match[str], snapshot: Snapshot) -> Piece | None:
                 "Search by tags, or index it with --built-in."
             )
         return Piece(*token.span(), "description", Described(value, is_quoted=True), looks_like(value)[0])
-    label = "like this photo" if field == "like" else f"{field.capitalize()}: {value}"
+    if field == "album":
+        if not (album := snapshot.albums.find(value)):
+            raise _unknown_album(value, token, snapshot.albums)
+        return Piece(*token.span(), "field", InAlbum(album.id), f"Album: {album.name}")
+    if field == "is" and value.lower() in FAVOURITES:
+        return Piece(*token.span(), "field", IsFavourite(), "Favourites")
+    label = f"Like {LikePhoto(value).name(snapshot)}" if field == "like" else f"{field.capitalize()}: {value}"
     return Piece(*token.span(), "field", _field(field, value), label)
 
 
@@ -141,6 +170,13 @@ def _field(field: str, value: str) -> Term:
         case "camera":
             return ByCamera(value)
     return LikePhoto(value)
+
+
+def _unknown_album(name: str, token: re.Match[str], album_index: AlbumIndex) -> QueryError:
+    if not (near := nearest(name, {fold(album.name): album.name for album in album_index.albums.values()}, 0.5)):
+        return QueryError(f'No album is called "{name}".')
+    mended = token.string[: token.start()] + field_query("album", near) + token.string[token.end() :]
+    return QueryError(f'No album is called "{name}". Did you mean "{near}"?', (mended,))
 
 
 def _unknown_tag(name: str, token: re.Match[str], tag_index: TagIndex) -> QueryError:

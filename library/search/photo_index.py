@@ -18,6 +18,7 @@ from tagwell.library.db.notes import note
 from tagwell.library.db.photos import photo_count_bound
 from tagwell.library.index.roots import is_within, read_roots
 from tagwell.library.search.place_names import keys_of
+from tagwell.library.search.quality_index import QualityIndex
 from tagwell.media.dates import DAY
 from tagwell.media.places import Place
 
@@ -34,6 +35,7 @@ class PhotoIndex:
     keywords: dict[str, np.ndarray]  # each spelling's photos
     places: dict[int, Place]
     taken: np.ndarray  # (numbers,): as 20180714093000
+    folder: np.ndarray
     place: np.ndarray
     width: np.ndarray
     height: np.ndarray
@@ -42,7 +44,7 @@ class PhotoIndex:
     @classmethod
     def read(cls, library: Library, database: sqlite3.Connection) -> "PhotoIndex":
         files, size, values = details.present_files(database), photo_count_bound(database), {}
-        for name in ("taken", "place", "width", "height", "rating"):
+        for name in ("taken", "folder", "place", "width", "height", "rating"):
             known, values[name] = files[name] != 0, np.zeros(size, np.int64)
             values[name][files["photo"][known]] = files[name][known]
             np.maximum.at(values[name], files["photo"][known], files[name][known])
@@ -63,6 +65,11 @@ class PhotoIndex:
         mask = np.zeros(self.size, bool)
         mask[photos] = True
         return mask
+
+    @cached_property
+    def quality(self) -> QualityIndex:
+        with self.library.reading() as database:
+            return QualityIndex.read(database, self.width * self.height, self.rating)
 
     @cached_property
     def folder_names(self) -> dict[int, str]:

@@ -9,9 +9,8 @@ import numpy as np
 
 from tagwell.library.db.connection import Library
 from tagwell.library.db.details import Texts, texts_of
-from tagwell.library.db.files import File, files_of
-from tagwell.library.db.photos import photo_ids, photo_numbers
-from tagwell.library.search.photo_index import PhotoIndex
+from tagwell.library.db.files import File, files_of, last_path
+from tagwell.library.db.photos import known_numbers, photo_ids, photo_numbers
 from tagwell.library.search.snapshot import Snapshot
 from tagwell.library.search.tag_index import NO, SOURCES
 from tagwell.media.dates import Precision, precision_of, to_iso
@@ -39,6 +38,9 @@ class Photo:
     size: tuple[int, int] | None
     rating: int
     texts: Texts
+    number: int  # in this library
+    is_favourite: bool
+    albums: list[str]
 
     @property
     def file(self) -> File:
@@ -59,6 +61,8 @@ class Photo:
             **dict(zip(("width", "height"), self.size or (None, None), strict=True)),
             "rating": self.rating,
             **self.texts._asdict(),
+            "favourite": self.is_favourite,
+            "albums": self.albums,
         }
 
 
@@ -70,10 +74,14 @@ def describe(snapshot: Snapshot, numbers: Sequence[int] | np.ndarray, folders: C
     photos: dict[int, Photo] = {}
     for number, key, _, file in sorted(rows, key=lambda row: row[2] not in folders):
         if number not in photos:
-            photos[number] = _blank_photo(snapshot.photos, number, key, texts[number])
+            photos[number] = _blank_photo(snapshot, number, key, texts[number])
         photos[number].files.append(file)
 
-    entries = snapshot.tags.of_photos(snapshot.photos.mask(np.array(list(photos), int)))
+    mask = snapshot.photos.mask(np.array(list(photos), int))
+    for album in snapshot.albums.albums.values():
+        for number in album.photos[mask[album.photos]].tolist():
+            photos[number].albums.append(album.name)
+    entries = snapshot.tags.of_photos(mask)
     breadth = np.array([snapshot.tags.breadth.get(tag, 0) for tag in entries["tag"].tolist()])  # a kind wins a tie
     for tag, number, score, source in entries[np.lexsort((breadth, -entries["score"]))].tolist():
         if score == NO:
@@ -99,9 +107,28 @@ def by_id(snapshot: Snapshot, ids: Iterable[str]) -> list[Photo]:
     return list(describe_all(snapshot, np.array(numbers, int)))
 
 
-def _blank_photo(index: PhotoIndex, number: int, key: str, texts: Texts) -> Photo:
-    """Without its files and tags."""
+def present_and_missing(snapshot: Snapshot, ids: Iterable[str]) -> tuple[list[Photo], dict[str, str]]:
+    """The photos that the library has, and by id the last paths of the others."""
+    with snapshot.library.reading() as database:
+        numbers = known_numbers(database, ids := list(dict.fromkeys(ids)))
+    photos = list(describe_all(snapshot, np.array([*{numbers[key]: 0 for key in ids if key in numbers}], int)))
+    found = {photo.number for photo in photos}
+    absent = [key for key in ids if numbers.get(key) not in found]
+    return photos, dict(zip(absent, last_paths(snapshot.library, (numbers.get(key, 0) for key in absent)), strict=True))
+
+
+def last_paths(library: Library, numbers: Iterable[int]) -> list[str]:
+    """What to call photos that have no file now."""
+    with library.reading() as database:
+        return [str(last_path(database, number) or "a photo that the library has forgotten") for number in numbers]
+
+
+def _blank_photo(snapshot: Snapshot, number: int, key: str, texts: Texts) -> Photo:
+    """Without its files, tags and albums."""
+    index, is_favourite = snapshot.photos, bool(snapshot.albums.favourites[number])
     date, width, height = int(index.taken[number]), int(index.width[number]), int(index.height[number])
     taken, precision = (to_iso(date), precision_of(date)) if date else (None, None)
     place, size = index.places.get(int(index.place[number])), (width, height) if width else None
-    return Photo(key, [], taken, precision, [], [], place, size, int(index.rating[number]), texts)
+    return Photo(
+        key, [], taken, precision, [], [], place, size, int(index.rating[number]), texts, number, is_favourite, []
+    )

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from tagwell.library.search.terms import Term
 
 QUOTES = '"“”„'  # a phone's keyboard curls them
-Kind = Literal["tag", "person", "date", "place", "folder", "name", "description", "words", "field"]
+Kind = Literal["tag", "person", "date", "place", "folder", "album", "name", "description", "words", "field"]
 
 
 @dataclass(frozen=True)
@@ -58,6 +58,10 @@ def readings(query: str, pieces: Sequence[Piece]) -> list[Reading]:
 def looks_like(text: str) -> tuple[str, str]:
     """The alternative that reads these words as a description."""
     return f'looks like "{text}"', quoted(text)
+
+
+def field_query(field: str, value: str) -> str:
+    return f"{field}:{value if value.isalnum() else quoted(value)}"
 
 
 def quoted(text: str) -> str:

@@ -83,8 +83,8 @@ def _clauses(items: list[Item], query: str, names: Names, is_negated: bool) -> I
 
 def _is_filter(piece: Piece, names: Names) -> bool:
     """What no description could stand for: a date, a place, a file, a person or a tag of the owner's."""
-    if piece.kind == "folder":  # one word, such as "home", may as well be part of a sentence
-        return " " in piece.label.removeprefix("Folder: ")
+    if piece.kind in ("folder", "album"):  # one word, such as "home", may as well be part of a sentence
+        return " " in piece.label.partition(": ")[2]
     if piece.kind != "tag" or not piece.term:
         return True
     if not isinstance(piece.term, HasTag):

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tagwell.core.errors import QueryError
+from tagwell.core.tag_names import clean
 from tagwell.library.db.features import encoded_photos, pooled_of
+from tagwell.library.db.files import last_path
 from tagwell.library.db.photos import number_of
 from tagwell.library.search.descriptions import NO_MATCH, Description
 from tagwell.library.search.embeddings import Embeddings
@@ -74,6 +76,11 @@ class Ranking:
 @dataclass(frozen=True)
 class LikePhoto(Ranking):
     id: str
+
+    def name(self, snapshot: Snapshot) -> str:
+        with snapshot.library.reading() as database:
+            path = last_path(database, number_of(database, self.id.lower()) or 0)
+        return clean(path.name) if path else "a photo"
 
     def vector(self, snapshot: Snapshot, embeddings: Embeddings) -> np.ndarray:
         with snapshot.library.reading() as database:

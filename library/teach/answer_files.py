@@ -1,7 +1,6 @@
 """Imports answers from any label file that `train` reads, and exports them as one."""
 
 import logging
-import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -9,14 +8,13 @@ from typing import IO, Any
 import numpy as np
 
 from tagwell.core.errors import RefusalError
-from tagwell.core.files import content_hash
 from tagwell.core.tag_names import nearest, tag_key
 from tagwell.library.db.connection import Library
-from tagwell.library.db.files import hash_at, photos_by_keyword
-from tagwell.library.db.photos import number_of, photo_ids
+from tagwell.library.db.files import photos_by_keyword
+from tagwell.library.db.photos import photo_ids
 from tagwell.library.db.tags import all_tags
 from tagwell.library.export.tables import write_rows
-from tagwell.library.index.scan import stamp_of
+from tagwell.library.index.lookup import id_of_file
 from tagwell.library.search.photos import describe_all
 from tagwell.library.search.snapshot import Snapshot
 from tagwell.library.search.tag_index import KEYWORD
@@ -81,7 +79,7 @@ def load_answers(library: Library, file: Path, new_tags: bool = False, **stated:
     dataset = read_dataset(file, unlisted=UNKNOWN, **stated)
     problems = [problem for problem in dataset.problems if problem.kind is not ProblemKind.UNKNOWN_LABEL]
     with library.reading() as database:
-        ids = {photo: _id_of(database, photo) for photo in {example.photo for example in dataset.examples}}
+        ids = {photo: id_of_file(database, photo) for photo in {example.photo for example in dataset.examples}}
     unindexed = [example for example in dataset.examples if not ids[example.photo]]
     if len(unindexed) == len(dataset.examples):
         raise RefusalError(f"No photo of {file.name} is in the library. Index their folder first.")
@@ -131,14 +129,3 @@ def _tags(library: Library, names: list[str], new_tags: bool) -> list[int]:
         log.info("New tags: %s", abridged(list(new.values()), 20))
         added = dict(zip(new, add_tags(library, dict.fromkeys(new.values(), ""), has_examples=True), strict=True))
     return [tag.id if tag else added[tag_key(name)] for name, tag in found.items()]
-
-
-def _id_of(database: sqlite3.Connection, photo: Path) -> str | None:
-    """By its path where the file has not changed, and otherwise by its content, so a copy elsewhere will do."""
-    try:
-        if key := hash_at(database, photo, stamp_of(str(photo))):
-            return key
-        key = content_hash(photo)
-        return hash_at(database, photo, None) or (key if number_of(database, key) else None)
-    except OSError:
-        return None

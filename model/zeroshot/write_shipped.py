@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 
 from tagwell.model.backbones.registry import BACKBONES, require_zero_shot, zero_shot_spec
-from tagwell.model.zeroshot import builtin
+from tagwell.model.zeroshot import appeal, builtin
 from tagwell.model.zeroshot.prompts import to_phrase
 from tagwell.model.zeroshot.shipped import GIBBERISH, shipped_path
 from tagwell.model.zeroshot.tag_file import read_tag_file
@@ -24,6 +24,7 @@ def phrases_to_ship(backbone: str) -> list[str]:
         {
             *read_vocabulary()[0],
             *GIBBERISH,
+            *appeal.PHRASES,
             *chain(*parallel),
             *(to_phrase(tag.description or tag.name) for tag in tags),
         }

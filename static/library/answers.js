@@ -1,13 +1,10 @@
 // Giving an answer: it is saved at once, can be undone, and is learned from when the clicking pauses.
 
-import { api, counted, loadTags, tell, telling } from "./common.js";
+import { api, counted, events, loadTags, tell, telling } from "./common.js";
 
 const PAUSE = 1500; // milliseconds
 const toLearn = new Set();
 let timer;
-
-// The pages listen for "answered", with the photos' ids, and for "learned".
-export const events = new EventTarget();
 
 export async function answer(tag, kind, ids) {
   const slow = setTimeout(() => tell(`Adding ${tag}…`, { stays: true }), 700);
@@ -19,7 +16,7 @@ export async function answer(tag, kind, ids) {
 async function save(answers) {
   const saved = await api("POST", "answers", answers);
   const ids = ["yes", "no", "clear"].flatMap((kind) => answers[kind] ?? []);
-  events.dispatchEvent(new CustomEvent("answered", { detail: ids }));
+  for (const kind of ["answered", "changed"]) events.dispatchEvent(new CustomEvent(kind, { detail: ids }));
   toLearn[answers.remove ? "delete" : "add"](saved.undo.tag);
   clearTimeout(timer);
   timer = setTimeout(telling(learn), PAUSE);
@@ -39,7 +36,7 @@ addEventListener("pagehide", () => {
   if (toLearn.size) navigator.sendBeacon(`${location.origin}/api/learn`, body);
 });
 
-// Makes the ✓ and ✕ inside `place` show and give a photo's answer for a tag. A second click takes it back.
+// Makes the yes and the no inside `place` show and give a photo's answer for a tag. A second click takes it back.
 export function wireVerdict(place, photo, tag) {
   const isYes = photo.tags.some(({ name, source }) => name === tag && source === "answer");
   for (const [kind, isGiven, label] of [["yes", isYes, `Is ${tag}`], ["no", photo.rejected.includes(tag), `Is not ${tag}`]]) {

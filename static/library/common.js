@@ -7,11 +7,48 @@ export const fileName = (photo) => photo.path.split(/[\\/]/).pop();
 export const pictureOf = (id, size) => `/api/photos/${id}/${size}`;
 export const searchFor = (query) => `/library?${new URLSearchParams({ q: query })}`;
 
+// "answered" and "changed" have the ids of the photos. There are also "learned", "ticked" and "album".
+export const events = new EventTarget();
+
 // Children that are strings become text, so nothing that a user named is ever read as HTML.
 export function element(kind, properties, ...children) {
   const made = Object.assign(document.createElement(kind), properties);
   made.append(...children);
   return made;
+}
+
+// A list that is the same as before keeps its nodes, and so its focus and the click that is under way.
+export function replaceIfChanged(list, children) {
+  const html = children.map((child) => child.outerHTML).join("");
+  if (html !== list.madeFrom) list.replaceChildren(...children);
+  list.madeFrom = html;
+}
+
+// Shows a dialog until `work` has taken its form's fields without an error. That gives what to do once it is closed.
+// It resolves to false if the user cancels.
+export function ask(dialog, work) {
+  const [form, fault] = [$("form", dialog), $(".fault", dialog)];
+  form.reset();
+  fault.textContent = "";
+  dialog.showModal();
+  $("input", form).select();
+  return new Promise((resolve) => {
+    let afterwards = () => false;
+    $(".cancel", dialog).onclick = () => dialog.close();
+    dialog.onclose = () => resolve(Promise.resolve().then(afterwards));
+    form.onsubmit = async (event) => {
+      event.preventDefault();
+      if (form.ariaBusy) return;
+      form.ariaBusy = true;
+      try {
+        afterwards = await work(Object.fromEntries(new FormData(form, event.submitter)));
+        dialog.close();
+      } catch (error) {
+        fault.textContent = error.message;
+      }
+      form.ariaBusy = null;
+    };
+  });
 }
 
 export async function api(method, path, body) {
@@ -27,7 +64,7 @@ export async function api(method, path, body) {
       continue;
     }
     const answer = await response.json();
-    if (!response.ok) throw Object.assign(new Error(answer.message), answer);
+    if (!response.ok) throw Object.assign(new Error(answer.message), answer, { status: response.status });
     return answer;
   }
 }

@@ -1,189 +1,196 @@
-// The library page: the search, its counts, and a grid that loads as it scrolls. The address holds the search.
+// The library page. The address holds the search, and each entry of the history remembers how it was left.
 
-import { events, wireVerdict } from "./answers.js";
-import { $, api, counted, element, fileName, fromTemplate, loadTags, moveByArrows, pictureOf, searchFor, telling } from "./common.js";
+import { listAlbums, pickBest, showAlbum } from "./albums.js";
+import { $, api, counted, element, events, loadTags, telling } from "./common.js";
 import { completeTags } from "./completion.js";
-import { isIndexing, watchIndexing } from "./indexing.js";
-import { showFacets, showReading } from "./reading.js";
-import { select, selected } from "./selection.js";
-import { view, viewer } from "./viewer.js";
+import { spanOf } from "./dates.js";
+import { Grid } from "./grid.js";
+import { followLibrary } from "./indexing.js";
+import { showJumps, showPlace } from "./jump.js";
+import { loadPhotos, outdatePhotos } from "./photo-cache.js";
+import { fetchResult, parametersOf, tilesOf } from "./result.js";
+import { wireSelection } from "./selection.js";
+import { showSummary } from "./summary.js";
+import { tick } from "./ticks.js";
+import { tileMaker } from "./tiles.js";
+import { photoInAddress, view, viewer } from "./viewer.js";
 
+const LIKE = /\blike:[0-9a-f]{32}\b[\s,]*/i; // its chip stands for it, so the box leaves it out
+const QUIET = 3000; // milliseconds after a touch or a key
 const form = $("#search");
-const grid = $("#grid");
-let result = null; // of the latest search: what was asked, its photos so far, and where the next page starts
-let lastTicked = null;
+const page = { result: null, tiles: null, open, toggleStack };
+const { makeTile, onRender } = tileMaker(page);
+const grid = (page.grid = new Grid($("#grid"), {
+  makeTile,
+  makeHeading: (section) => element("li", { className: "divider" }, element("h2", {}, section.title ?? spanOf(section)), element("span", {}, section.name ?? "")),
+  onRender(tiles) {
+    onRender(tiles);
+    showPlace(grid.inSight()[0]);
+    if (left && !grid.list.ariaBusy) remember({ anchor: grid.anchor() });
+  },
+}));
+let left = null; // how this entry of the history was left: its `key`, `anchor`, `opened` stacks, and `weaker`
+let turn = 0;
+let news = null; // a newer result, which waits because it would move the photos under the user's hand
+let lastUsed = -QUIET;
 
 function inAddress() {
   const parameters = new URLSearchParams(location.search);
-  return { q: parameters.get("q") ?? "", sort: parameters.get("sort") ?? "best" };
+  return { q: parameters.get("q") ?? "", sort: parameters.get("sort") ?? "" };
 }
 
-function address({ q, sort }, photo) {
-  const parameters = Object.entries({ q, sort: sort !== "best" && sort, photo }).filter(([, value]) => value);
-  return `/library${parameters.length ? "?" : ""}${new URLSearchParams(parameters)}`;
+function remember(changes) {
+  sessionStorage.setItem(left.key, JSON.stringify(Object.assign(left, changes)));
 }
 
-async function goTo(asked) {
-  history.pushState(null, "", address(asked));
-  scrollTo(0, 0);
-  await restore();
+function goTo(asked, method = "pushState") {
+  const address = `/library?${parametersOf(asked)}`.replace(/\?$/, "");
+  history[address === location.pathname + location.search ? "replaceState" : method](null, "", address);
+  return restore();
 }
 
 async function restore() {
-  const asked = inAddress();
-  const opened = new URLSearchParams(location.search).get("photo");
-  if (form.elements.q.value.trim() !== asked.q) form.elements.q.value = asked.q;
-  form.elements.sort.value = asked.sort;
-  viewer.close();
-  await search(asked);
-  if (opened) open(result.photos.find(({ id }) => id === opened) ?? (await api("GET", `photos/${encodeURIComponent(opened)}`)));
+  if (!history.state?.key) history.replaceState({ ...history.state, key: `view ${Math.random()}` }, "");
+  const [{ key }, asked, id] = [history.state, inAddress(), photoInAddress()];
+  if (key !== left?.key) {
+    left = { key, opened: [], ...JSON.parse(sessionStorage.getItem(key)) };
+    if (form.elements.q.value.trim() !== inBox(asked.q)) form.elements.q.value = inBox(asked.q);
+    if (!id) viewer.close();
+    if (!(await search(asked))) return;
+  }
+  if (id) await openById(id);
+  else viewer.close();
 }
+
+const inBox = (query) => query.replace(LIKE, "").trim();
 
 async function search(asked) {
-  const mine = (result = { asked, photos: [], ids: new Set(), next: null });
-  const slow = setTimeout(() => mine === result && ($("#total").textContent = "Searching…"), 250);
-  grid.ariaBusy = true;
-  const page = await api("GET", `photos?${new URLSearchParams({ ...asked, facets: 1 })}`).catch((error) => ({ error, total: 0, photos: [], counts: [], tags: [], next: null }));
+  const mine = ++turn;
+  const slow = setTimeout(() => mine === turn && ($("#total").textContent = "Searching…"), 250);
+  grid.list.ariaBusy = true;
+  const [result] = await Promise.all([fetchResult(asked, left.weaker), listAlbums(asked.q).catch(() => {})]);
   clearTimeout(slow);
-  if (mine !== result) return;
-  grid.ariaBusy = false;
-  grid.replaceChildren();
-  Object.assign(result, { total: page.total, subject: page.tags.length === 1 ? page.tags[0] : null });
-  showSummary(page);
-  add(page);
+  if (mine !== turn) return false;
+  outdatePhotos();
+  grid.clear();
+  scrollTo(0, 0);
+  show(result, left.anchor);
+  grid.list.ariaBusy = null;
+  return true;
 }
 
-function showSummary({ total, ranked, described, counts, facets = [], interpretation, tags, error }) {
-  const { asked, subject } = result;
-  $("#total").textContent = error ? "" : `${ranked && total ? "The best " : ""}${counted(total, "photo")}`;
+function show(result, anchor = grid.anchor()) {
+  [page.result, page.tiles, news] = [result, tilesOf(result, left.opened), null];
   $("#more-photos").hidden = true;
-  $("#select-all").hidden = !total;
-  Object.assign($("#download-all"), { hidden: !total, href: `/api/album.zip?${new URLSearchParams(asked)}` });
-  Object.assign($("#teach-link"), { hidden: !subject, textContent: `Teach ${subject}`, href: `/teach?${new URLSearchParams({ tag: subject })}` });
-  $("#selection [name=tag]").value = subject ?? "";
-
-  showReading(interpretation ?? []);
-  const named = new Set(facets.filter(({ kind }) => kind === "person").map(({ name }) => name));
-  const ofTags = counts.filter(({ name }) => !named.has(name)).map((one) => ({ ...one, kind: "tag" }));
-  const narrows = ({ name, count, kind }) => count < total || (kind === "tag" && !tags.includes(name));
-  showFacets([...facets, ...ofTags].filter(narrows), asked.q);
-  result.hasWeaker = described;
-
-  const [heading, text] = error ? ["That search did not work", error.message]
-    : asked.q ? ["No photo matches", "Take a part out above, or try other words."]
-    : isIndexing ? ["Your photos are on their way", "They show here as they are indexed."]
-    : ["No photos yet", "There are none in the library's folders."];
-  $("#empty").hidden = total > 0;
-  $("#empty h2").textContent = heading;
-  $("#empty p").textContent = text;
-  $("#empty .line").replaceChildren(...(error?.suggestions ?? []).map((query) => element("a", { className: "button", href: searchFor(query) }, query)));
+  showSummary(result);
+  showAlbum(result, (q) => goTo({ q }, "replaceState"));
+  showJumps(page.tiles.sections, page.tiles.trips, (index) => grid.jumpTo(index));
+  grid.show(page.tiles, anchor);
 }
 
-function add({ photos, next }) {
-  const fresh = photos.filter(({ id }) => !result.ids.has(id)); // pages shift while photos are indexed
-  for (const photo of fresh) result.ids.add(photo.id);
-  result.photos.push(...fresh);
-  result.next = next;
-  grid.append(...fresh.map(tile));
-  $("#weaker").hidden = !result.hasWeaker || next !== null;
-  nearEnd.unobserve($("#end"));
-  nearEnd.observe($("#end")); // which looks again, should the end still be in sight
+function toggleStack(top, index) {
+  remember({ opened: left.opened.includes(top) ? left.opened.filter((one) => one !== top) : [...left.opened, top] });
+  show(page.result, grid.anchor(index));
 }
 
-async function loadMore() {
-  const [mine, offset] = [result, result?.next];
-  if (!Number.isInteger(offset)) return;
-  mine.next = null;
-  const page = await api("GET", `photos?${new URLSearchParams({ ...mine.asked, offset, ...mine.continued })}`).catch((error) => {
-    mine.next = offset;
+// The list that the large view goes through.
+function listOf({ numbers }) {
+  return {
+    count: numbers.length,
+    at: async (index) => (await loadPhotos(numbers.slice(index, index + 1)))[0],
+    onClose: (index) => grid.focus(grid.numbers.indexOf(numbers[index])),
+  };
+}
+
+function open(index) {
+  return view(listOf(page.tiles), index);
+}
+
+async function openById(id) {
+  const photo = await api("GET", `photos/${encodeURIComponent(id)}`).catch((error) => {
+    history.replaceState(history.state, "", `/library?${parametersOf(inAddress())}`);
     throw error;
   });
-  if (mine === result) add(page);
+  const top = [...page.tiles.stacks].find(([, others]) => others.includes(photo.number))?.[0];
+  if (top && !left.opened.includes(top)) toggleStack(top);
+  const index = page.tiles.numbers.indexOf(photo.number);
+  if (id === photoInAddress()) await (index < 0 ? view({ count: 1, at: () => photo }, 0) : open(index));
 }
 
-// They follow under a heading of their own, and are no part of the count, of "Select all" or of the download.
-async function showWeaker() {
-  const [mine, heading] = [result, element("li", { className: "divider" }, "Weaker matches")];
-  const before = mine.photos.length;
-  Object.assign(mine, { hasWeaker: false, continued: { weaker: 1 }, next: 0 });
-  grid.append(heading);
-  await loadMore();
-  if (mine.photos.length === before) heading.textContent = "There are no weaker matches.";
-  else $(".open", heading.nextElementSibling ?? grid)?.focus();
+// The user's own change to an album shows at once. Any other waits for a moment when it is not in the way.
+async function refresh(isAtOnce = false) {
+  if (!page.result || grid.list.ariaBusy) return;
+  const mine = ++turn;
+  outdatePhotos();
+  grid.render();
+  const [result] = await Promise.all([fetchResult(page.result.asked, left.weaker), listAlbums().catch(() => {})]);
+  if (mine !== turn || (result.error && !result.error.status && !page.result.error)) return; // the server is away
+  news = result;
+  if (isAtOnce) show(news);
+  else offerNews();
 }
 
-function tile(photo) {
-  const made = fromTemplate("#tile");
-  made.dataset.id = photo.id;
-  Object.assign($("img", made), { src: pictureOf(photo.id, "thumbnail"), alt: fileName(photo) });
-  $(".open", made).onclick = (event) => (selected.size ? tick(photo, event) : open(photo));
-  Object.assign($("input", made), { ariaLabel: `Select ${fileName(photo)}`, checked: selected.has(photo.id), onclick: (event) => tick(photo, event) });
-  if (result.subject) wireVerdict(made, photo, result.subject);
-  else $(".quick", made).remove();
-  return made;
+function offerNews() {
+  if (!news) return;
+  const [from, to] = grid.inSight();
+  const { numbers } = tilesOf(news, left.opened);
+  const start = scrollY ? numbers.indexOf(grid.numbers[from]) : 0;
+  const looksSame = start >= 0 && grid.numbers.slice(from, to).every((number, step) => number === numbers[start + step]);
+  const isInUse = $("dialog[open]") || performance.now() - lastUsed < QUIET || (matchMedia("(hover)").matches && $(".tile:hover"));
+  if (looksSame || !(isInUse || (scrollY && news.sort === "best"))) show(news);
+  else Object.assign($("#more-photos"), { hidden: false, textContent: `This has changed: show ${counted(news.total, "photo")}` });
 }
 
-function tick(photo, { shiftKey }) {
-  const ends = [photo, shiftKey && result.ids.has(lastTicked?.id) ? lastTicked : photo].map((one) => result.photos.findIndex(({ id }) => id === one.id));
-  select(result.photos.slice(Math.min(...ends), Math.max(...ends) + 1).map(({ id }) => id), !selected.has(photo.id));
-  lastTicked = photo;
+function submit(sort) {
+  const [typed, { q }] = [form.elements.q.value.trim(), inAddress()];
+  return goTo({ q: typed === inBox(q) ? q : typed, sort: sort === "album" ? "" : sort });
 }
 
-const tileOf = (id) => $(`[data-id="${id}"]`, grid);
+// An order that was chosen lasts from search to search, but an album and a likeness have their own.
+const sortFor = (query) => (/^(like|album):/i.test(query) ? "" : inAddress().sort);
 
-function open(first) {
-  view(first, result.photos, (photo) => {
-    history.replaceState(null, "", address(result.asked, photo.id));
-    result.opened = photo.id;
-    if (result.photos.length - result.photos.indexOf(photo) < 10) telling(loadMore)();
-  });
-}
-
-// New results would move the photos under the user's hand, so they come by themselves only at the top of a quiet page.
-// After a change of model, the same number of photos may be other ones.
-async function offerNews(label, hasChanged = false) {
-  if (!result) return;
-  const { total } = await api("GET", `photos?${new URLSearchParams({ ...result.asked, limit: 1 })}`).catch(() => result);
-  const isQuiet = !scrollY && !viewer.open && !selected.size && !grid.matches(":hover, :focus-within");
-  if (!result.total || (isQuiet && (hasChanged || (total !== result.total && result.total < 100)))) await search(result.asked);
-  else if (hasChanged || total !== result.total) Object.assign($("#more-photos"), { hidden: false, textContent: `${label}: show ${counted(total, "photo")}` });
-}
-
-const nearEnd = new IntersectionObserver(telling(([{ isIntersecting }]) => isIntersecting && loadMore()), { rootMargin: "1500px" });
-const submit = telling(() => goTo({ q: form.elements.q.value.trim(), sort: form.elements.sort.value }));
-form.addEventListener("submit", submit);
-form.elements.sort.onchange = submit;
-completeTags(form.elements.q, submit);
-moveByArrows(grid, ".open");
+history.scrollRestoration = "manual";
+const submitWords = telling(() => submit(sortFor(form.elements.q.value)));
+form.addEventListener("submit", submitWords);
+form.elements.sort.onchange = telling(({ target }) => submit(target.value));
+completeTags(form.elements.q, submitWords);
+wireSelection(page);
 addEventListener("popstate", telling(restore));
-$("#weaker").onclick = telling(showWeaker);
-$("#more-photos").onclick = telling(() => search(result.asked));
-$("#select-all").onclick = telling(async () => select((await api("GET", `photo-ids?${new URLSearchParams(result.asked)}`)).ids, true));
+for (const kind of ["keydown", "pointerdown", "wheel"]) grid.list.addEventListener(kind, () => (lastUsed = performance.now()), { passive: true });
+document.addEventListener("keydown", (event) => {
+  if (event.target !== document.body || event.altKey || event.metaKey || !/^Arrow(Left|Right)$/.test(event.key)) return;
+  if (!$("dialog[open]")) grid.focus();
+});
 document.addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='/library?']");
   if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   const q = new URL(link.href).searchParams.get("q");
-  telling(() => goTo({ q, sort: q.startsWith("like:") ? "best" : result.asked.sort }))();
+  telling(() => goTo({ q, sort: link.closest("#albums") ? "" : sortFor(q) }))();
 });
-viewer.addEventListener("close", () => {
-  if (viewer.open) return;
-  history.replaceState(null, "", address(inAddress()));
-  tileOf(result.opened)?.querySelector(".open").focus();
+$("#skip").onclick = (event) => {
+  event.preventDefault();
+  grid.focus();
+};
+$("#more-photos").onclick = () => show(news);
+$("#weaker").onclick = telling(async () => {
+  const first = grid.numbers.length;
+  remember({ weaker: true });
+  await refresh(true);
+  grid.focus(first);
 });
-// Both shift the result, so the next page starts from the top again, and passes over what is shown.
-for (const kind of ["answered", "learned"]) events.addEventListener(kind, () => result?.next && (result.next = 0));
-events.addEventListener("answered", telling(async ({ detail }) => {
-  if (detail.length > 20) return search(result.asked);
-  for (const photo of result.photos.filter(({ id }) => detail.includes(id))) {
-    Object.assign(photo, await api("GET", `photos/${photo.id}`));
-    if (result.subject && tileOf(photo.id)) wireVerdict(tileOf(photo.id), photo, result.subject);
-  }
-}));
-events.addEventListener("learned", telling(() => offerNews("It has learned")));
+$("#select-all").onclick = telling(async () => tick((await api("GET", `photo-ids?${parametersOf(page.result.asked)}`)).ids, true));
+$("#pick-best").onclick = telling(() => {
+  const { asked, album } = page.result;
+  return pickBest(asked.q, album?.name ?? inBox(asked.q).replace(/\b\w+:|"/g, ""), (q) => goTo({ q }));
+});
+events.addEventListener("ticked", () => grid.render());
+events.addEventListener("album", telling(({ detail }) => (detail.deleted && detail.deleted === page.result.album?.id ? goTo({}, "replaceState") : refresh(true))));
+events.addEventListener("changed", telling(() => refresh()));
+events.addEventListener("learned", telling(() => refresh()));
 
 telling(async () => {
+  await followLibrary((hasChanged) => (hasChanged ? refresh() : offerNews()));
   await restore();
-  await watchIndexing(() => offerNews("New photos"), () => offerNews("The new tagger is ready", true).then(loadTags));
   await loadTags();
 })();

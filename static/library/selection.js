@@ -1,22 +1,57 @@
-// The selected photos, and the bar that answers for them or downloads them. A selection outlasts a search.
+// The bar for the ticked photos: into an album, a heart, a tag, or a zip file.
 
+import { addToAlbum, changeAlbum } from "./albums.js";
 import { answer } from "./answers.js";
-import { $, counted, telling } from "./common.js";
+import { $, api, ask, counted, events, fileName, tell, telling } from "./common.js";
+import { setFavourites } from "./favourites.js";
+import { tick, ticks } from "./ticks.js";
 
 const bar = $("#selection");
-export const selected = new Set();
 
-export function select(ids, isOn) {
-  for (const id of ids) selected[isOn ? "add" : "delete"](id);
-  for (const tile of $("#grid").children) $("input", tile).checked = selected.has(tile.dataset.id);
-  bar.hidden = !selected.size;
-  $("#grid").classList.toggle("selecting", !bar.hidden);
-  $("strong", bar).textContent = counted(selected.size, "photo");
+export function wireSelection(page) {
+  // The ticks have done their job when the work has been done.
+  const using = (work) => telling(async () => {
+    const ids = await stillThere();
+    if (ids.length && (await work(ids)) !== false) tick(ids, false);
+  });
+  $(".clear", bar).onclick = () => {
+    const ids = [...ticks];
+    tick(ids, false);
+    if (ids.length > 1) tell(`Cleared ${counted(ids.length, "tick")}`, { undo: () => (tick(ids, true), tell("Undone")) });
+  };
+  $(".to-album", bar).onclick = using(addToAlbum);
+  $(".hearts", bar).onclick = using((ids) => setFavourites(ids, true));
+  $(".take-out", bar).onclick = using((ids) => changeAlbum(page.result.album, { remove: ids }, `Took the ticked photos out of ${page.result.album.name}`));
+  $(".tag", bar).onclick = using((ids) => {
+    $("#give-tag h2").textContent = `Tag ${counted(ids.length, "photo")}`;
+    $("#give-tag input").defaultValue = page.result.tags.length === 1 ? page.result.tags[0] : "";
+    return ask($("#give-tag"), ({ tag, kind }) => () => answer(tag, kind, ids));
+  });
+  $("form", bar).onsubmit = telling(async ({ target }) => {
+    const { gone, unreachable } = await api("POST", "missing", { ids: [...ticks] });
+    const paths = Object.values({ ...gone, ...unreachable });
+    if (paths.length) tell(`The zip file lacks ${counted(paths.length, "photo")} that cannot be found: ${named(paths)}`, { failed: true });
+    target.elements.ids.value = [...ticks].join();
+    if (paths.length < ticks.size) target.submit();
+    tick(Object.keys(gone), false);
+  });
+  events.addEventListener("ticked", showBar);
+  showBar();
+  new ResizeObserver(() => document.documentElement.style.setProperty("--bar", `${bar.offsetHeight}px`)).observe(bar);
 }
 
-$(".clear", bar).onclick = () => select([...selected], false);
-$(".album", bar).onsubmit = ({ target }) => (target.elements.ids.value = [...selected].join(","));
-$(".answer", bar).onsubmit = telling(async ({ target, submitter }) => {
-  await answer(target.elements.tag.value, submitter.value, [...selected]);
-  select([...selected], false);
-});
+async function stillThere() {
+  const { gone } = await api("POST", "missing", { ids: [...ticks] });
+  const paths = Object.values(gone);
+  if (!paths.length) return [...ticks];
+  tick(Object.keys(gone), false);
+  throw new Error(`${counted(paths.length, "ticked photo")} left the library, and lost the tick: ${named(paths)}. Try again with the rest.`);
+}
+
+const named = (paths) => paths.slice(0, 3).map((path) => fileName({ path })).join(", ") + (paths.length > 3 ? " and more" : "");
+
+function showBar() {
+  bar.hidden = !ticks.size;
+  $("#grid").classList.toggle("selecting", !bar.hidden);
+  $("strong", bar).textContent = counted(ticks.size, "photo");
+}

@@ -1,9 +1,8 @@
 // The teach page: a dozen questions about one tag, round after round. The address holds the tag.
 
-import { events } from "./answers.js";
-import { $, api, counted, element, fileName, fromTemplate, loadTags, moveByArrows, pictureOf, searchFor, tell, telling } from "./common.js";
+import { $, api, counted, element, events, fileName, fromTemplate, loadTags, moveByArrows, pictureOf, searchFor, tell, telling } from "./common.js";
 import { pictures, showSettings, wireSettings } from "./tag-settings.js";
-import { view } from "./viewer.js";
+import { photoInAddress, view, viewer } from "./viewer.js";
 
 const round = $("#round");
 const dozen = $(".dozen");
@@ -76,7 +75,7 @@ function showQuestions(photos, onlyChecks) {
     tile.dataset.id = photo.id;
     $("img", tile).src = pictureOf(photo.id, "thumbnail");
     $("input", tile).ariaLabel = fileName(photo);
-    Object.assign($(".view", tile), { ariaLabel: "View it large", title: "View it large", onclick: () => view(photo, photos) });
+    Object.assign($(".view", tile), { ariaLabel: "View it large", title: "View it large", onclick: telling(() => view({ count: photos.length, at: (index) => photos[index] }, photos.indexOf(photo))) });
     Object.assign($(".skip", tile), { ariaLabel: "Cannot tell", title: "Cannot tell", onclick: () => skip(tile) });
     return tile;
   }));
@@ -168,6 +167,10 @@ document.addEventListener("click", (event) => {
   history.pushState(null, "", link.href);
   telling(() => show())();
 });
-addEventListener("popstate", telling(() => show()));
+// Back from the large view only closes it, and keeps the round's marks.
+addEventListener("popstate", telling(async () => {
+  if (!photoInAddress()) viewer.close();
+  if (new URLSearchParams(location.search).get("tag") !== tag?.name) await show();
+}));
 wireSettings(show);
 telling(() => show())();

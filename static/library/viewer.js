@@ -1,40 +1,71 @@
-// The large view of one photo, with its tags. Arrow keys go through the list that it was opened from.
+// The large view of one photo, with its tags. It is an entry of the history, so Back closes it.
 
-import { answer, events, wireVerdict } from "./answers.js";
-import { $, api, fileName, fromTemplate, pictureOf, searchFor, telling } from "./common.js";
+import { answer, wireVerdict } from "./answers.js";
+import { $, api, element, events, fileName, fromTemplate, pictureOf, searchFor, telling } from "./common.js";
+import { dateOf } from "./dates.js";
+import { wireHeart } from "./favourites.js";
+import { onSwipe } from "./swipe.js";
+import { tick, ticks } from "./ticks.js";
 
 export const viewer = $("#viewer");
-const DATE_STYLES = {
-  year: { year: "numeric" },
-  month: { year: "numeric", month: "long" },
-  day: { dateStyle: "long" },
-  time: { dateStyle: "long", timeStyle: "short" },
-};
-let shown, list, onShow;
+export const photoInAddress = () => new URLSearchParams(location.search).get("photo");
+let shown, list, index;
 
-export function view(photo, photos, whenShown = () => {}) {
-  [shown, list, onShow] = [photo, photos, whenShown];
+// `photos` has a `count`, gives the photo `at` an index, and may have `onClose`, which gets the last index.
+export async function view(photos, at) {
+  [list, index] = [photos, at];
+  const photo = await photos.at(at);
+  if (list !== photos || index !== at) return;
+  if (!photo) throw new Error("That photo is not in the library any more.");
+  const [address, isOpening] = [addressWith(photo.id), !photoInAddress()];
+  history[isOpening ? "pushState" : "replaceState"](isOpening ? { ...history.state, isViewer: true } : history.state, "", address);
   // The thumbnail shows at once, and stays where the photo's drive is unplugged.
   Object.assign($(".small", viewer), { src: pictureOf(photo.id, "thumbnail"), alt: fileName(photo) });
   Object.assign($(".large", viewer), { hidden: true, src: pictureOf(photo.id, "large") });
-  $("h2", viewer).textContent = fileName(photo);
-  $(".when", viewer).textContent = photo.taken ? new Date(photo.taken).toLocaleString([], DATE_STYLES[photo.precision]) : "No date";
-  const place = $(".place", viewer);
-  Object.assign(place, { hidden: !photo.place, textContent: photo.place, href: searchFor(`place:${quoted(photo.place ?? "")}`) });
-  $(".caption", viewer).textContent = [...new Set([photo.title, photo.caption, "★".repeat(Math.max(0, photo.rating))])].filter(Boolean).join("\n");
-  const facts = [photo.camera, photo.width && `${photo.width} × ${photo.height}`].filter(Boolean).join(", ");
-  $(".where", viewer).textContent = [facts, photo.path, ...photo.copies].filter(Boolean).join("\n");
-  $(".like", viewer).href = searchFor(`like:${photo.id}`);
-  $(".original", viewer).href = pictureOf(photo.id, "original");
-  $(".previous", viewer).hidden = !neighbour(-1);
-  $(".next", viewer).hidden = !neighbour(1);
-  showTags(photo);
+  $(".previous", viewer).hidden = !index;
+  $(".next", viewer).hidden = index + 1 >= list.count;
+  describe(photo);
   if (!viewer.open) viewer.showModal();
-  onShow(photo);
 }
 
-const neighbour = (step) => list.includes(shown) && list[list.indexOf(shown) + step];
-const go = (step) => neighbour(step) && view(neighbour(step), list, onShow);
+function addressWith(id) {
+  const parameters = new URLSearchParams(location.search);
+  if (id) parameters.set("photo", id);
+  else parameters.delete("photo");
+  return `${location.pathname}?${parameters}`.replace(/\?$/, "");
+}
+
+const go = telling((step) => index + step >= 0 && index + step < list.count && view(list, index + step));
+
+function describe(photo) {
+  shown = photo;
+  const link = (text, query) => text && element("a", { href: searchFor(query) }, text);
+  const folder = photo.path.slice(0, -fileName(photo).length - 1);
+  const megapixels = ((photo.width * photo.height) / 1e6).toLocaleString("en", { maximumSignificantDigits: 2 });
+  const facts = {
+    Date: [dateOf(photo)],
+    Place: [link(photo.place, `place:${quoted(photo.place ?? "")}`)],
+    Size: [photo.width && `${photo.width} × ${photo.height}, ${megapixels} MP`],
+    Camera: [photo.camera],
+    Stars: [photo.rating > 0 ? link("★".repeat(photo.rating), `rating:${photo.rating}`) : photo.rating && "Rejected"],
+    Albums: photo.albums.map((name) => link(name, `album:${quoted(name)}`)),
+    Folder: [link(folder, `folder:"${folder.replace(/["“”„]/g, "\\$&")}"`)],
+    Copies: photo.copies,
+  };
+  $("h2", viewer).textContent = fileName(photo);
+  $(".caption", viewer).textContent = [...new Set([photo.title, photo.caption])].filter(Boolean).join("\n");
+  $(".facts", viewer).replaceChildren(...Object.entries(facts).filter(([, values]) => values[0]).flatMap(([name, values]) =>
+    [element("dt", {}, name), ...values.map((value) => element("dd", {}, value))]));
+  $(".like", viewer).href = searchFor(`like:${photo.id}`);
+  $(".original", viewer).href = pictureOf(photo.id, "original");
+  wireHeart($(".heart", viewer), photo);
+  showTick();
+  showTags(photo);
+}
+
+function showTick() {
+  $(".tick input", viewer).checked = ticks.has(shown?.id);
+}
 
 function showTags(photo) {
   const focused = document.activeElement.ariaLabel;
@@ -54,24 +85,40 @@ function showTags(photo) {
 const quoted = (text) => `"${text.replace(/["“”„\\]/g, "\\$&")}"`;
 const spelling = (name) => (/^(?!(or|and|not)$)\p{L}+$/iu.test(name) ? name : `tag:${quoted(name)}`);
 
-$(".large", viewer).onload = ({ target }) => (target.hidden = false);
+$(".large", viewer).onload = async ({ target }) => {
+  target.hidden = false;
+  const next = index + 1 < list.count && (await Promise.resolve(list.at(index + 1)).catch(() => null));
+  if (next) new Image().src = pictureOf(next.id, "large");
+};
 $(".large", viewer).onerror = ({ target }) => {
   const failed = target.src; // the server may still be busy with the photos that were leafed past
   if (!failed.includes("?")) setTimeout(() => target.src === failed && (target.src = `${failed}?again`), 1000);
 };
 $(".previous", viewer).onclick = () => go(-1);
 $(".next", viewer).onclick = () => go(1);
+$(".tick input", viewer).onchange = ({ target }) => tick([shown.id], target.checked);
 $(".add-tag", viewer).onsubmit = telling(async ({ target }) => {
   await answer(target.elements.tag.value, "yes", [shown.id]);
   target.reset();
 });
-document.addEventListener("keydown", ({ key, target, altKey }) => {
-  if (viewer.open && !altKey && !target.matches("input") && key.match(/Arrow(Left|Right)/)) go(key === "ArrowLeft" ? -1 : 1);
+onSwipe($(".stage", viewer), go);
+document.addEventListener("keydown", ({ key, target, altKey, metaKey }) => {
+  const isTyping = target.matches("input:not([type=checkbox])");
+  if (viewer.open && !altKey && !metaKey && !isTyping && key.match(/Arrow(Left|Right)/)) go(key === "ArrowLeft" ? -1 : 1);
 });
-viewer.addEventListener("close", () => $("main").append($("#toast")));
+viewer.addEventListener("close", () => {
+  if (viewer.open) return;
+  const [closed, last] = [list, index];
+  list = { count: 0 }; // a photo that is still on its way must not open it again
+  $("main").append($("#toast"));
+  if (photoInAddress() && history.state?.isViewer) history.back();
+  else if (photoInAddress()) history.replaceState(history.state, "", addressWith(null));
+  closed.onClose?.(last);
+});
+events.addEventListener("ticked", showTick);
 events.addEventListener("answered", telling(async ({ detail }) => {
-  const photo = shown;
-  if (!viewer.open || !detail.includes(photo.id)) return;
-  Object.assign(photo, await api("GET", `photos/${photo.id}`));
-  if (photo === shown) showTags(photo);
+  const { id } = shown ?? {};
+  if (!viewer.open || !detail.includes(id)) return;
+  const photo = await api("GET", `photos/${id}`);
+  if (id === shown.id) showTags(Object.assign(shown, photo));
 }));

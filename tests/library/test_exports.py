@@ -9,7 +9,7 @@ import pytest
 import requests
 from werkzeug import Request, Response
 
-from tagwell.library.export.album import zip_album
+from tagwell.library.export.originals import zip_originals
 
 from pictures import BLUE, GREEN, RED
 from processes import run, serving
@@ -52,7 +52,7 @@ def test_an_album_writes_over_nothing_keeps_pairs_together_and_can_be_repeated(f
 
 def test_a_zip_has_the_originals_and_names_those_that_are_missing(filled):
     (filled.photos / "c.jpg").unlink()
-    archive = zipfile.ZipFile(io.BytesIO(b"".join(zip_album(filled.search()))))
+    archive = zipfile.ZipFile(io.BytesIO(b"".join(zip_originals(filled.search()))))
     assert sorted(archive.namelist()) == ["=b __i__.jpg", "a (2).jpg", "a.ARW", "a.jpg", "missing photos.txt"]
     assert archive.read("a (2).jpg") == (filled.photos / "two/a.jpg").read_bytes()
     assert b"c.jpg" in archive.read("missing photos.txt")

@@ -17,7 +17,7 @@ from processes import run
 from toy_library import ToyLibrary
 
 DERIVED = "notes folders files photos thumbnails analyses features regions partitions models heads tagged logits"
-DERIVED += " places embeddings"
+DERIVED += " places embeddings quality stacks"
 
 
 @pytest.fixture

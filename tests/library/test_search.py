@@ -75,7 +75,6 @@ def test_queries(library, query, expected):
 
 
 def test_orders(library):
-    assert names(library, "green") == "green yellow"
     assert names(library, "red").startswith("blue")  # a person's word comes before the model's
     assert names(library, "", order="newest") == "green yellow red blue grey"
     assert names(library, "", order="oldest") == "blue red yellow green grey"

@@ -1,0 +1,1 @@
+"""Albums and favourites, and picking the best photos of a search for them."""
