@@ -1,7 +1,7 @@
 """A library at size: searching, indexing again, teaching, and the server's memory.
 
 A small library of real photos is indexed, and then grown: each further photo has a real one's features with a little
-noise on them, its thumbnail, and an empty file. So nothing here says how good the results are.
+noise on them, its thumbnail, a time of its own, and an empty file. So nothing here says how good the results are.
 """
 
 import hashlib
@@ -12,6 +12,7 @@ import statistics
 import tempfile
 import time
 from dataclasses import replace
+from datetime import datetime, timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ import numpy as np
 import psutil
 import urllib3
 
+from bench.page import measure_page
 from bench.servers import run_tagwell, seconds, tagwell_server
 from tagwell.library import Library
 from tagwell.library.db.features import analyser_name
@@ -55,8 +57,14 @@ def grow(library: Library, real: list[Extracted], folder: Path, size: int) -> No
                 features = results[encoder := analyser_name(model.space)]
                 noisy = features.pooled + 0.004 * random.standard_normal(len(features.pooled), np.float32)
                 results[encoder] = replace(features, pooled=noisy.astype("<f2"))
-                taken, position = year * 10**10 + 701120000 + number % 60, POSITIONS[first // IN_A_FOLDER % 4]
-                results["metadata"] = Metadata(taken, position=position)
+                taken = datetime(year, 1, 1) + timedelta(
+                    days=first // IN_A_FOLDER // 15 * 5, minutes=9 * (number - first)
+                )
+                position, size_in_pixels = (
+                    POSITIONS[first // IN_A_FOLDER % 4],
+                    [(4000, 3000), (3000, 4000)][number % 5 == 0],
+                )
+                results["metadata"] = Metadata(int(f"{taken:%Y%m%d%H%M%S}"), position=position, size=size_in_pixels)
                 found = ListedPhoto(str(trip), ListedFile(path.name, stamp_of(str(path)), False))
                 write_photo(
                     database, Extracted(found, hashlib.md5(path.name.encode()).hexdigest(), results), model, heads
@@ -92,9 +100,11 @@ def measure_answers(folder: Path, count: int) -> None:
 
 
 def measure(folder: Path) -> None:
+    print(f"  stacking the new photos: {seconds(run_tagwell, 'index', folder):.0f} s")
     print(f"  indexing again, nothing changed: {min(seconds(run_tagwell, 'index', folder) for _ in range(2)):.1f} s")
     cold = seconds(run_tagwell, "search", "dog", "--limit", 100)
     print(f"  `tagwell search dog --limit 100`, from its start: {cold:.1f} s")
+    print(f"  `tagwell pick`, from all photos: {seconds(run_tagwell, 'pick'):.1f} s")
     with tagwell_server(str(folder)) as (address, pid), urllib3.PoolManager(timeout=600) as pool:
 
         def api(method: str, path: str, body: Any = None) -> Any:
@@ -115,6 +125,10 @@ def measure(folder: Path) -> None:
             first = search(queries[0])
             medians = [1000 * statistics.median(search(query) for _ in range(5)) for query in queries]
             print(f"  searches by {kind}: {min(medians):.0f} to {max(medians):.0f} ms. The very first: {first:.1f} s")
+
+        grid = statistics.median(seconds(api, "GET", "grid") for _ in range(3))
+        print(f"  the grid of all photos: {1000 * grid:.0f} ms. Picking 30: {seconds(api, 'POST', 'pick', {}):.2f} s")
+        measure_page(address)
 
         name = f"Red bicycle {time.time_ns() % 1000}"
         wait = seconds(lambda: api("POST", "tags", {"name": name})) + search(name)

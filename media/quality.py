@@ -26,7 +26,7 @@ def measure_quality(picture: Image.Image) -> Quality:
     colours = np.asarray(picture.resize((96, 96), Image.Resampling.BOX))
     brightest = np.percentile(colours.max(axis=2), 99)  # by the brightest channel, or a deep blue would count as dark
     too_dark = max(0, math.log2(WHITE / max(brightest, 16))) + max(0, math.log2(50 / max(colours.mean(), 8))) / 2
-    too_bright = 2 * max(0, np.mean(colours.min(axis=2) > 250) - 0.05)
+    too_bright = 2 * max(0, np.mean(colours > 250) - 0.05)
     return Quality(sharpness, float(too_dark + too_bright))
 
 

@@ -12,7 +12,7 @@ from tagwell.model.runtime.onnx_encoder import OnnxEncoder
 from processes import ROOT, run
 
 STORED = ROOT / "tests" / "stored"
-LIBRARIES = ["library-1", "library-2", "library-3"]
+LIBRARIES = ["library-1", "library-2", "library-3", "library-4"]
 LIBRARY = {
     "rocket": ("2020", {"Crème": 0.8552, "Warm": 0.3155}, []),
     "coffee": ("2019", {"Crème": 1, "Warm": 1}, []),
@@ -51,6 +51,14 @@ def test_a_library_opens_and_has_nothing_encoded_or_learned_again(home, library,
     assert_library_is_whole()
     assert run("learn", "--undo").exit_code == 0
     assert '"score": 0.548' in run("search", "--json").stdout
+
+
+@pytest.mark.parametrize("left_out", ["nothing", "*.sqlite"])
+def test_albums_and_favourites_open_and_are_rebuilt(home, left_out):
+    shutil.copytree(STORED / "library-4", home / "library", ignore=shutil.ignore_patterns(left_out))
+    run("index", STORED / "photos")
+    photos = [json.loads(line) for line in run("search", "album:Book", "--json").stdout.splitlines()]
+    assert [(photo["taken"][:4], photo["favourite"]) for photo in photos] == [("2018", True), ("2020", False)]
 
 
 def test_a_library_is_copied_before_it_is_migrated(home):

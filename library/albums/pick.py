@@ -20,7 +20,7 @@ MIN_POOL, POOL_PER_PICK = 2000, 4  # how many of the best are compared with each
 # The rest are in units of quality, in which a plain fault costs about 2.
 COSINES, REPEAT_COSTS = (0.7, 0.8, 0.9, 1.0), (0, 0.7, 2.5, 6)  # by the cosine with the most similar pick
 SUBJECT_COSINE, SUBJECT_COST = 0.75, 0.5  # for each doubling of the picks that are so similar
-TRIP_COST = 1.5  # when a trip has had its share
+TRIP_COST = 1.5  # when a trip has had its share, and four times as much at twice that
 MOMENT_SECONDS, MOMENT_COST = 300, 1.0
 
 
@@ -80,7 +80,7 @@ def _best(result: SearchResult, count: int, chosen: Sequence[int] = (), refused:
         take(row)
     for _ in range(min(count, len(photos))):
         costs = np.interp(nearest, COSINES, REPEAT_COSTS) + SUBJECT_COST * np.log2(1 + similar)
-        costs += TRIP_COST * of_trip / share + MOMENT_COST * (of_moment > 0)
+        costs += TRIP_COST * (of_trip / share) ** 2 + MOMENT_COST * (of_moment > 0)
         take(best := int(np.argmax(merit - costs)))
         picks.append(int(photos[best]))
         merit[best] = -np.inf

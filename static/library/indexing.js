@@ -10,6 +10,7 @@ export let isIndexing = false;
 export function followLibrary(onLook) {
   let last = null;
   let wasAway = false;
+  let untold = null;
   let timer;
 
   async function look(method = "GET") {
@@ -18,7 +19,11 @@ export function followLibrary(onLook) {
     const status = document.hidden && last ? last : await api(method, "index").catch(() => null);
     if (status) {
       showStatus(status);
-      if (last && status.changes && status.changes.time !== last.changes?.time && $("#toast").hidden) tell(sentenceFor(status.changes));
+      if (last && status.changes?.time !== last.changes?.time) untold = status.changes;
+      if (untold && !$("#toast:not([hidden]) button:not([hidden])")) { // it waits for an Undo to pass
+        tell(sentenceFor(untold));
+        untold = null;
+      }
       const hasChanged = wasAway || status.revision !== last?.revision || status.indexing !== last.indexing;
       const isFirst = !last && !wasAway;
       last = status;

@@ -22,7 +22,7 @@ def test_no_page_has_a_serious_fault_or_is_wider_than_the_screen(page, library, 
         expect(page.locator(ready).first).to_be_visible()
         faults = Axe().run(page).response["violations"]
         serious = [(f["id"], f["nodes"][0]["html"]) for f in faults if f["impact"] in ("serious", "critical")]
-        assert (serious, page.evaluate("document.documentElement.scrollWidth")) == ([], width), page.url
+        assert (serious, page.evaluate("document.documentElement.scrollWidth") > width) == ([], False), page.url
 
     with serving(create_app(Settings.read(), library.tagger, folder=library.photos)) as address:
         page.goto(address)
@@ -39,7 +39,17 @@ def test_no_page_has_a_serious_fault_or_is_wider_than_the_screen(page, library, 
         page.get_by_label("Select 0.jpg").press("Space")
         page.get_by_role("combobox", name="Search").fill("gr")
         check("#completions li")
+        page.get_by_role("button", name="Add to album").press("Enter")
+        check("#add-to-album h2")
+        page.keyboard.press("Escape")
         page.get_by_label("Clear the selection").press("Enter")
+        page.get_by_role("button", name="Pick the best").press("Enter")
+        check("#pick h2")
+        page.keyboard.press("Enter")
+        check("#album h2")
+        page.goto(f"{address}/library")
+        check(".divider")
+        page.goto(f"{address}/library?q=red")
         page.get_by_role("button", name="1.jpg").press("Enter")
         page.get_by_role("dialog").get_by_role("button", name="Is not Red").press("Enter")
         check(".verdicts .rejected")

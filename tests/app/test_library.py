@@ -80,6 +80,16 @@ def test_photos_come_in_pages_and_by_id_alone(client, library):
         ("POST", "/api/learn/undo", None, 400),
         ("PATCH", f"/api/tags/{10**30}", {}, 404),
         ("DELETE", "/api/tags/99", None, 404),
+        ("GET", "/api/tiles?numbers=1,x", None, 400),
+        ("POST", "/api/albums", {"name": "\ud800"}, 400),
+        ("POST", "/api/albums", {"name": "New", "add": ["0"]}, 404),
+        ("POST", "/api/albums", {"name": "New", "restore": [{"id": "0", "picked_from": "\ud800"}]}, 400),
+        ("PATCH", f"/api/albums/{10**30}", {"name": "New"}, 404),
+        ("PATCH", "/api/albums/1", {"add": [], "remove": []}, 400),
+        ("DELETE", "/api/albums/1", None, 404),
+        ("POST", "/api/pick", {"n": 1001}, 400),
+        ("POST", "/api/pick", {"album": ""}, 400),
+        ("POST", "/api/favourites", {"add": ["0"]}, 404),
     ],
 )
 def test_a_wrong_request_gets_a_message_and_changes_nothing(client, library, method, path, body, status):
@@ -102,6 +112,32 @@ def test_undoing_a_new_tags_first_answer_removes_the_tag(client):
     assert client.get("/api/photos?q=tag:oma").status_code == 400
 
 
+def test_a_deleted_album_comes_back_whole_and_downloads_under_its_name(client, library):
+    name, ids = 'Été/"2018"\r\nX: y', [first(client, query)["id"] for query in ("red", "green", "blue")]
+    album = client.post("/api/albums", json={"name": name, "add": ids}).json["album"]
+    (library.photos / ODD_FILE).unlink()
+    library.index()
+    album = client.post("/api/albums", json=client.delete(f"/api/albums/{album['id']}").json["undo"]).json["album"]
+    assert (album["photos"], album["missing"], album["cover"]) == (2, 1, ids[0])
+    response = client.get("/api/album.zip", query_string={"q": album["query"]})
+    assert response.headers["Content-Disposition"] == "attachment; filename*=UTF-8''%C3%89t%C3%A9__2018_%20X_%20y.zip"
+    archive = zipfile.ZipFile(io.BytesIO(response.data))
+    assert archive.namelist() == ["001 red.jpg", "002 blue.jpg", "missing photos.txt"]
+    assert ODD_FILE in archive.read("missing photos.txt").decode()
+
+
+def test_the_status_says_what_the_last_run_changed(client, library):
+    before = client.get("/api/index").json["revision"]
+    library.add("new.jpg", RED)
+    library.add("blue.jpg", BLUE)
+    (library.photos / "red.jpg").unlink()
+    (library.photos / ODD_FILE).rename(library.photos / "moved.jpg")
+    library.index()
+    status = client.get("/api/index").json
+    assert [status["changes"][kind] for kind in ("added", "edited", "removed")] == [1, 1, 1]
+    assert status["revision"] != before
+
+
 def test_a_library_is_private(make_app):
     client = make_app(cors_origins="*").test_client()
     for request in [
@@ -112,6 +148,7 @@ def test_a_library_is_private(make_app):
         {"environ_base": {"REMOTE_ADDR": "192.168.1.9"}},
     ]:
         assert client.get("/api/photos", **request).status_code == 403
+        assert client.get("/api/albums", **request).status_code == 403
         assert client.delete("/api/tags/1", **request).status_code == 403
     with pytest.raises(TagwellError, match="set TAGWELL_API_KEY"):
         make_app(public=True)
@@ -131,7 +168,7 @@ def address(make_app):
         yield address
 
 
-def test_a_browser_searches_opens_a_photo_answers_and_downloads_an_album(page, address, library):
+def test_a_browser_searches_opens_a_photo_answers_and_downloads_a_zip(page, address, library):
     page.on("dialog", lambda dialog: pytest.fail("a name ran as a script"))
     page.goto(f"{address}/library")
     page.get_by_role("combobox", name="Search").press_sequentially("red OR gr")
@@ -139,13 +176,15 @@ def test_a_browser_searches_opens_a_photo_answers_and_downloads_an_album(page, a
     expect(page).to_have_url(f"{address}/library?q=red+OR+Green")
     expect(page.locator("#total")).to_have_text("2 photos")
 
+    page.locator("#search [name=sort]").select_option("oldest")
     page.get_by_role("button", name="red.jpg").click()
+    expect(page.locator("#viewer")).to_be_visible()
     page.keyboard.press("ArrowRight")
     expect(page.locator("#viewer h2")).to_have_text(ODD_FILE)
     expect(page.locator("#viewer .large")).to_be_visible()
     page.get_by_label("Add a tag").fill(ODD_TAG)
     page.keyboard.press("Enter")
-    page.get_by_role("button", name="Is not Green").click()
+    page.get_by_role("dialog").get_by_role("button", name="Is not Green").click()
     expect(page.locator(".verdicts .rejected a")).to_have_text("Green")
     page.get_by_role("button", name="Undo").click()
     expect(page.locator(".verdicts .rejected")).to_have_count(0)
@@ -173,7 +212,8 @@ def test_a_yes_in_the_large_view_is_not_undone_by_the_round_and_a_skipped_photo_
     page.keyboard.press("v")
     page.get_by_role("button", name="Is Red").click()
     expect(page.get_by_role("checkbox", name="red.jpg")).to_be_checked()
-    page.keyboard.press("Escape")
+    page.go_back()
+    expect(page.locator("#viewer")).to_be_hidden()
     page.get_by_role("checkbox", name="blue.jpg").press("s")
     page.get_by_role("button", name="Save 1 yes and 1 no").click()
     expect(page.locator("#how")).to_have_text("There is no photo to ask about.")
@@ -184,16 +224,10 @@ def test_a_yes_in_the_large_view_is_not_undone_by_the_round_and_a_skipped_photo_
     ]
 
 
-def test_the_grid_loads_as_it_scrolls_and_a_slip_offers_its_mend(page, address, library):
-    for number in range(230):
-        library.add(f"{number}.png", RED)
-    library.index()
+def test_a_slip_offers_its_mend(page, address):
     page.goto(f"{address}/library?q=tag:redd")
     page.locator("#empty").get_by_role("link", name="Red", exact=True).click()
-    expect(page.locator("#grid li")).to_have_count(100)
-    for count in (200, 231):
-        page.locator("#end").scroll_into_view_if_needed()
-        expect(page.locator("#grid li")).to_have_count(count)
+    expect(page.locator("#grid .tile")).to_have_count(1)
     page.go_back()
     expect(page.locator("#empty")).to_contain_text("Did you mean Red?")
 

@@ -14,6 +14,7 @@ from photo_edits import EDITS, embed_xmp
 from photo_managers import drop_marks
 
 from tagwell.core.errors import NotFoundError
+from tagwell.library.albums.albums import filling, set_favourites
 from tagwell.library.db import connection, owner_data
 from tagwell.library.index.indexer import index
 from tagwell.library.teach.answers import answer
@@ -46,10 +47,12 @@ class Owner(RuleBasedStateMachine):
             picture.save(self.files[number][0], quality=95)
         self.library.add("always.jpg", (9, 9, 200))  # or the folder would look unplugged
         self.said = {number: {} for number in self.files}
+        self.chosen = []  # the album, in order. Its photos are the favourites too.
         self.bin, self.ids, self.edited, self.old_file = {}, {}, set(), None
         self.check()
         for picture in self.files:
             self.give_answer(picture=picture, tag=TAGS[picture % len(TAGS)], yes=picture % 2 == 0, kill=None)
+        self.choose(picture=2, kill=None)
         self.copy_the_library_file(restores=False)
 
     def teardown(self):
@@ -92,6 +95,22 @@ class Owner(RuleBasedStateMachine):
             for attempt in (kill, None):
                 self.interrupted(lambda: answer(self.library, tag, {self.ids[picture]: yes}), attempt)
             self.said[picture][tag] = yes
+
+    @rule(picture=pictures, kill=kills)
+    def choose(self, picture, kill):
+        """Put it into the album and give it a heart, or take both back."""
+        self.check()
+        ids, is_chosen = [self.ids[picture]], picture in self.chosen
+
+        def change():
+            with filling(self.library, "Book") as edit:
+                (edit.remove if is_chosen else edit.add)(ids)
+            set_favourites(self.library, *([[], ids] if is_chosen else [ids]))
+
+        if self.files[picture]:
+            for attempt in (kill, None):
+                self.interrupted(change, attempt)
+            (self.chosen.remove if is_chosen else self.chosen.append)(picture)
 
     @rule(picture=pictures, edit=st.sampled_from(["rotation flag", "crop of 2%", "5% brighter", "stars"]))
     def edit(self, picture, edit):
@@ -189,6 +208,9 @@ class Owner(RuleBasedStateMachine):
             self.ids[picture] = photo.id
             self.edited.discard(picture)
         assert not picture_at
+        chosen = [self.ids[picture] for picture in self.chosen if self.files[picture]]
+        assert {photo.id for photo in self.library.search("is:favourite")} == {*chosen}
+        assert not chosen or [photo.id for photo in self.library.search("album:Book")] == chosen
 
 
 TestOwner = Owner.TestCase

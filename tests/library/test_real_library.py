@@ -2,10 +2,12 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import psutil
 import pytest
 import requests
+from PIL import ImageOps
 from playwright.sync_api import expect
 
 from tagwell.app import create_app
@@ -17,7 +19,7 @@ from tagwell.library.teach.tags import add_tags
 from tagwell.model import Settings
 from tagwell.model.zeroshot.torch_text_encoder import TorchTextEncoder
 
-from pictures import REAL, class_folders
+from pictures import REAL, class_folders, text_page, versions_of
 from processes import TAGWELL, free_port, run, server_process, serving, wait_until
 
 KINDS = {"cat": 8, "coffee": 8, "motorcycle": 8, "temple": 8, "astronaut": 8, "flower": 8}
@@ -57,6 +59,19 @@ def test_a_result_ends_where_the_matches_end(photos, monkeypatch, max_exact):
     assert kinds("xqzzy blorf") == kinds("a giraffe drinking at a river") == []
 
 
+def test_picks_are_good_versions_of_different_scenes_and_screenshots_stay_apart(library, everyday):
+    library.tagger = everyday
+    for name in REAL:
+        for kind, picture in versions_of(name).items():
+            library.add(f"{name} {kind}.jpg", picture, quality=92)
+    for number in range(4):
+        library.add(f"screenshot {number}.png", ImageOps.invert(text_page(0, changed_line=number)))
+    library.index()
+    assert sorted(map(len, library.stacks().values())) == [1] * 4 + [5] * 6
+    picked = [Path(line).stem.split() for line in run("pick", "-n", 6).stdout.splitlines()]
+    assert sorted(name for name, kind in picked if kind in ("original", "burst")) == sorted(REAL)
+
+
 def test_weaker_matches_are_apart_from_the_good_ones(photos, everyday, page):
     words = "a siamese"
     good, weaker = (set(run("search", words, *more).stdout.splitlines()) for more in ([], ["--weaker"]))
@@ -64,6 +79,10 @@ def test_weaker_matches_are_apart_from_the_good_ones(photos, everyday, page):
     with serving(create_app(Settings.read(), everyday, folder=photos)) as address:
         page.goto(f"{address}/library?q={words}")
         page.get_by_role("button", name="Show weaker matches").click()
+        closed = page.locator(".divider ~ .tile .stack:visible[aria-expanded=false]")
+        expect(closed.first).to_be_visible()  # these crops of one photo are stacked
+        while closed.count():
+            closed.first.click()
         expect(page.locator("#grid .divider ~ li")).to_have_count(len(weaker))
         expect(page.locator("#total")).to_contain_text(str(len(good)))
 

@@ -7,7 +7,7 @@ import numpy as np
 import pillow_heif
 import skimage.data
 import sklearn.datasets
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageFont
 
 pillow_heif.register_heif_opener()
 
@@ -71,3 +71,18 @@ def class_folders(folder, counts, size=None, first_seed=0):
         for seed in range(first_seed, first_seed + count):
             crop_of(name, seed, size).save(folder / name / f"{seed}.jpg")
     return folder
+
+
+def versions_of(name):
+    """A real photo, the next frame of its burst, and three worse copies."""
+    photo = Image.open(REAL[name]).convert("RGB")
+    width, height = photo.size
+    return {
+        "original": photo,
+        "burst": photo.rotate(1, Image.Resampling.BICUBIC).crop(
+            (0.05 * width, 0.02 * height, 0.98 * width, 0.95 * height)
+        ),
+        "blurred": photo.filter(ImageFilter.GaussianBlur(width / 150)),
+        "dark": ImageEnhance.Brightness(photo).enhance(0.35),
+        "small": photo.reduce(4),
+    }

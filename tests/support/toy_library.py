@@ -12,6 +12,7 @@ from tagwell.library import Library
 from tagwell.library.db.connection import set_aside
 from tagwell.library.index.indexer import index
 from tagwell.library.search.engine import search
+from tagwell.library.search.grid import grid_of
 from tagwell.library.search.snapshot import SnapshotCache
 from tagwell.library.teach import answers
 from tagwell.model import Settings
@@ -77,6 +78,15 @@ class ToyLibrary(Library):
 
     def find(self, query="", **options):
         return [photo.file.path.relative_to(self.photos).as_posix() for photo in self.search(query, **options)]
+
+    def stacks(self, query=""):
+        """The names of each tile's photos, by its top's."""
+        result = search(self.snapshots.current(), query)
+        grid, name = grid_of(result), {photo.number: photo.file.path.name for photo in result}
+        return {
+            name[top]: sorted(name[number] for number in [top, *grid.stacks.get(top, {}).get("numbers", [])])
+            for top in grid.numbers
+        }
 
     def answer(self, tag, yes, *names):
         return answers.answer(self, tag, {content_hash(self.photos / name): yes for name in names}).before
