@@ -23,14 +23,17 @@ paths = click.argument("paths", metavar="PATH...", nargs=-1, required=True, type
 @click.command(cls=options.QueryCommand)
 @options.words
 @click.option("-n", "count", type=click.IntRange(min=1), default=30, show_default=True, help="How many photos.")
-@click.option("--album", metavar="NAME", help="Also put them into this album, which is made if need be.")
+@click.option(
+    "--album", metavar="NAME", help="Add them to this album, which is made if need be. It gets none that it has."
+)
 def pick(query: str, count: int, album: str | None) -> None:
     """Print the best and most varied matches, a path a line, in the order of their dates."""
     from tagwell.library.albums import albums, pick
     from tagwell.library.search.photos import describe
 
-    with searching(query, None, None) as result:
-        photos = describe(result.snapshot, pick.pick(result, count), result.folders)
+    with searching(query, None, None, filling=album) as result:
+        held = pick.for_filling(result.snapshot, album or "")[1]
+        photos = describe(result.snapshot, pick.pick(result, count, held), result.folders)
         if album is not None and photos:
             with albums.filling(result.snapshot.library, album) as edit:
                 added = edit.add([photo.id for photo in photos], query)
@@ -38,7 +41,12 @@ def pick(query: str, count: int, album: str | None) -> None:
     for photo in photos:
         print_path(photo.file.path)
     if len(photos) < count:
-        say(f"The search has only {counted(len(photos), 'different picture')}." if photos else "No photo matches.")
+        others = " that the album has not had" * bool(held)
+        say(
+            f"The search has only {counted(len(photos), 'different picture')}{others}."
+            if len(result.numbers)
+            else "No photo matches."
+        )
 
 
 @click.group()

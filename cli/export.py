@@ -66,11 +66,11 @@ def answers(output: Path | None) -> None:
     help="Where to put the copies.",
 )
 def album(folder: Path, **asked: Any) -> None:
-    """Copy the originals of a search's photos into a folder. Those of an album are numbered, in its order."""
+    """Copy the originals of an album, or of any search, into a folder. An album's are numbered in its order."""
     from tagwell.library.export.originals import NUMBERED, copy_originals
     from tagwell.library.search.photos import last_paths
 
-    with searching(**asked) as result:
+    with searching(**asked, prefers_album=True) as result:
         total, is_album = len(result.numbers), result.order == "album"
         copies = list(track(copy_originals(result, folder, total * is_album), total, "Copying"))
         missing = last_paths(result.snapshot.library, result.missing)

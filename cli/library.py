@@ -123,11 +123,20 @@ def search(as_json: bool, **asked: Any) -> None:
 
 @contextmanager
 def searching(
-    query: str, sort: Any, limit: int | None, like: str | None = None, weaker: bool = False
+    query: str,
+    sort: Any,
+    limit: int | None,
+    like: str | None = None,
+    weaker: bool = False,
+    filling: str | None = None,
+    prefers_album: bool = False,
 ) -> "Iterator[SearchResult]":
+    """`filling` names an album that picks are for. With `prefers_album`, a query that is an album's name means it."""
     from tagwell.library import Library
+    from tagwell.library.albums.pick import for_filling
     from tagwell.library.search.engine import MAX_RANKED, search
     from tagwell.library.search.like import like_file
+    from tagwell.library.search.pieces import field_query
     from tagwell.library.search.snapshot import SnapshotCache
     from tagwell.model import PhotoError, Settings, TagwellError
 
@@ -136,7 +145,11 @@ def searching(
             ranking = like_file(library, Path(like)) if like else None
         except PhotoError as error:
             raise TagwellError(f"{like}: {error}") from error
-        result = search(SnapshotCache(library).current(), query, sort, limit, ranking, weaker)
+        snapshot = SnapshotCache(library).current()
+        if prefers_album and (album := snapshot.albums.find(query)):
+            say(f"Searching for: Album: {album.name}")
+            query = field_query("album", album.name)
+        result = search(for_filling(snapshot, filling or "")[0], query, sort, limit, ranking, weaker)
         if any(
             part.kind not in ("tag", "field") or part.corrected or part.alternatives for part in result.interpretation
         ):
@@ -144,6 +157,9 @@ def searching(
                 part.label + (f' (for "{part.corrected}")' if part.corrected else "") for part in result.interpretation
             )
             say(f"Searching for: {'; '.join(parts)}")
+        for other in (other for part in result.interpretation for other in part.alternatives):
+            if "album:" in other["query"] and "album:" not in query:
+                say(f"For the album, search for: {other['query']}")
         if result.is_ranked and not limit and len(result.numbers) == MAX_RANKED:
             say(f"These are the best {MAX_RANKED}. For more or fewer, give --limit.")
         yield result

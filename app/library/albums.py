@@ -77,8 +77,9 @@ def delete_album(album: int) -> dict[str, Any]:
 @queued("query")
 def pick_best(sent: dict[str, Any]) -> dict[str, Any]:
     """The best and most varied photos of a search."""
-    result = search(snapshot(), sent["q"])
-    photos, reply = describe(result.snapshot, pick.pick(result, sent["n"]), result.folders), {}
+    seen, album = pick.for_filling(snapshot(), sent.get("album", ""))
+    result = search(seen, sent["q"])
+    photos, reply = describe(seen, pick.pick(result, sent["n"], album), result.folders), {}
     if "album" in sent and photos:
         with albums.filling(current_library(), sent["album"]) as edit:
             reply = {"added": edit.add([photo.id for photo in photos], clean(sent["q"])), **_outcome(edit)}

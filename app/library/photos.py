@@ -55,6 +55,7 @@ def grid(asked: dict[str, Any]) -> dict[str, Any]:
     album = result.album and album_json(result.album) | {
         "is_whole": len(result.numbers) == len(result.album.photos),
         "picked": list(result.album.picked_from),
+        "picked_from": next(reversed(result.album.picked_from.values()), None),
         "gone": dict(
             zip(ids_of(current_library(), result.missing), last_paths(current_library(), result.missing), strict=True)
         ),

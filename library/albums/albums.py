@@ -52,7 +52,7 @@ class AlbumEdit:
         order, given = self._order(), set(self._numbers(ids))
         target = self._numbers([before])[0] if before else None
         if not given <= order.keys() or (target and target not in order):
-            raise NotFoundError("That photo is not in the album any more.")
+            raise NotFoundError("That photo is not in the album.")
         place = order[target] if target else max(order.values(), default=0) + len(given) + 1
         moved, others = [one for one in order if one in given], [one for one in order if one not in given]
         at = sum(order[photo] < place for photo in others)

@@ -17,6 +17,7 @@ class Album:
     photos: np.ndarray  # those that have a file, in its order
     missing: list[int]  # those that have none now
     picked_from: dict[int, str]  # the query, for each photo that was picked. Those that were taken out are here too.
+    is_word: bool = True  # its name in plain words finds it
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ import numpy as np
 from tagwell.library.search.engine import SearchResult
 from tagwell.library.search.photo_index import PhotoIndex
 from tagwell.library.search.trips import folder_name, place_name
-from tagwell.media.dates import DAY, YEAR, Precision, precision_of, to_iso
+from tagwell.media.dates import DAY, MONTH, YEAR, Precision, precision_of, to_iso
 
 FULL_SECTION = 10  # tiles. Days that have fewer share a heading, or a search would give a row to each photo.
 MIN_TRIP = 4
@@ -76,7 +76,9 @@ def _section_starts(taken: np.ndarray, trip_ends: set[int]) -> Iterator[int]:
     for day in days:
         date = int(taken[day.start]) // DAY * DAY
         before, kind = kind, (date // YEAR, precision_of(date))
-        if kind != before or day.start in trip_ends or max(day.start - start, day.stop - day.start) >= FULL_SECTION:
+        is_new_month = date // MONTH != taken[start] // MONTH and day.start - start >= MIN_TRIP
+        is_full = max(day.start - start, day.stop - day.start) >= FULL_SECTION
+        if kind != before or day.start in trip_ends or is_new_month or is_full:
             yield (start := day.start)
 
 

@@ -64,7 +64,7 @@ class Names:
         return None
 
     def _album(self, words: Sequence[Word]) -> Piece | None:
-        if not (album := self.snapshot.albums.find(" ".join(word.text for word in words))):
+        if not (album := self.snapshot.albums.find(" ".join(word.text for word in words))) or not album.is_word:
             return None
         if len(words) == 1 and words[0].key in (NOT_NAMES | OPERATORS) - TRIP_WORDS:
             return None

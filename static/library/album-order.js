@@ -1,29 +1,31 @@
 // The controls on an album's tiles: moving a photo by button or by dragging, swapping a pick, and taking one out.
 
-import { changeAlbum } from "./albums.js";
-import { $, fileName, telling } from "./common.js";
+import { changeAlbum, swapPick, takeOut } from "./albums.js";
+import { $, telling } from "./common.js";
 import { loadPhotos } from "./photo-cache.js";
 import { ticks } from "./ticks.js";
 
+const MIN_PRINT_PIXELS = 1e6; // about a postcard at 240 dots per inch
 let dragged = null; // a tile
 
 export function wireAlbumControls(tile, page) {
   const { album, sort } = page.result;
-  const [{ id }, canMove] = [tile.photo, sort === "album"];
+  const [{ id, width, height }, canMove] = [tile.photo, sort === "album"];
   $(".in-album", tile).hidden = !album;
+  $(".small-print", tile).hidden = !album || !(width && width * height < MIN_PRINT_PIXELS);
   tile.draggable = canMove;
   if (!album) return;
 
   async function moveBefore(index, ids) {
     const [next] = index in page.tiles.numbers ? await loadPhotos([page.tiles.numbers[index]]) : [];
-    await changeAlbum(album, { move: ids, before: next?.id });
+    await changeAlbum(album, { move: ids, before: next?.id }, () => "Moved");
   }
 
   const wire = (selector, hidden, work) => Object.assign($(selector, tile), { hidden, onclick: telling(work) });
   wire(".earlier", !canMove, () => tile.index && moveBefore(tile.index - 1, [id]));
   wire(".later", !canMove, () => moveBefore(tile.index + 2, [id]));
-  wire(".swap", !album.picked.includes(tile.number), () => changeAlbum(album, { swap: id }, `Swapped ${fileName(tile.photo)} for the next best`));
-  wire(".take-out", false, () => changeAlbum(album, { remove: [id] }, `Took ${fileName(tile.photo)} out of ${album.name}`));
+  wire(".swap", !album.picked.includes(tile.number), () => swapPick(album, tile.photo));
+  wire(".take-out", false, () => takeOut(album, [id]));
 
   const isAfter = ({ clientX }) => clientX > tile.getBoundingClientRect().left + tile.clientWidth / 2;
   tile.ondragstart = ({ dataTransfer }) => {

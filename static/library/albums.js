@@ -1,6 +1,6 @@
 // Albums: their list at the side, an album's own heading, and the dialogs that fill one.
 
-import { $, api, ask, counted, element, events, pictureOf, replaceIfChanged, searchFor, tell, telling } from "./common.js";
+import { $, api, ask, counted, element, events, fileName, pictureOf, replaceIfChanged, searchFor, tell, telling } from "./common.js";
 
 let albums = [];
 let lastQuery = "";
@@ -21,10 +21,15 @@ export async function listAlbums(query = lastQuery) {
   ]);
 }
 
+export const swapPick = (album, photo) => changeAlbum(album, { swap: photo.id }, () => `Swapped ${fileName(photo)} for the next best`);
+export const takeOut = (album, ids) => changeAlbum(album, { remove: ids }, (photos) => `Took ${photos} out of ${album.name}`);
+
+// `said` makes the message, from the count of the photos that were changed.
 export async function changeAlbum(album, change, said) {
   const { undo } = await api("PATCH", `albums/${album.id}`, change);
   announce();
-  if (said) tell(said, { undo: () => changeAlbum(album, undo).then(() => tell("Undone")) });
+  if (change.remove && !undo.restore.length) throw new Error(`That is not in ${album.name}.`);
+  if (said) tell(said(counted(undo.restore.length, "photo")), { undo: () => changeAlbum(album, undo).then(() => tell("Undone")) });
 }
 
 export async function addToAlbum(ids) {
@@ -41,20 +46,22 @@ export async function addToAlbum(ids) {
   });
 }
 
-// `subject` is what to name the album after.
-export async function pickBest(query, subject, goTo) {
+// `subject` is what to name a new album after. With `into`, it adds a few to that album.
+export async function pickBest({ query, subject, into }, goTo) {
   const dialog = $("#pick");
   const [base, taken] = [subject ? `Best of ${subject}`.slice(0, 90) : "Best photos", new Set(albums.map(({ name }) => name.toLowerCase()))];
   let name = base;
   for (let number = 2; taken.has(name.toLowerCase()); number++) name = `${base} ${number}`;
-  $("[name=album]", dialog).defaultValue = name;
+  $("[name=album]", dialog).defaultValue = into ?? name;
+  $("[name=n]", dialog).defaultValue = into ? 5 : 30;
+  $("h2", dialog).textContent = into ? `Pick more from ${query || "all photos"}` : "Pick the best";
   $("datalist", dialog).replaceChildren(...albums.map((album) => element("option", { value: album.name })));
   await ask(dialog, async ({ n, album }) => {
     const picked = await api("POST", "pick", { q: query, n: Number(n), album });
-    if (!picked.album) throw new Error("No photo matches any more.");
+    if (!picked.album) throw new Error("The search has no photo that this album has not had.");
     const count = picked.photos.length;
-    const said = count < n ? `The search has only ${counted(count, "different picture")}` : `Picked ${counted(count, "photo")}`;
-    return () => goTo(picked.album.query).then(() => report(picked, picked.added < count ? `${said}, and ${count - picked.added} were in the album already` : said));
+    const said = count < n ? `Picked ${counted(count, "photo")}. The search has no other different ones.` : `Picked ${counted(count, "photo")}`;
+    return () => goTo(picked.album.query).then(() => report(picked, said));
   });
 }
 
@@ -69,7 +76,7 @@ export function showAlbum({ album }, replaceSearch) {
   $(".missing", head).hidden = !gone.length;
   $(".missing summary", head).textContent = `${counted(gone.length, "photo")} of this album cannot be found`;
   $(".missing ul", head).replaceChildren(...gone.slice(0, 100).map(([, path]) => element("li", {}, path)));
-  $(".missing button", head).onclick = telling(() => changeAlbum(album, { remove: Object.keys(album.gone) }, `Took ${counted(gone.length, "photo")} out of ${album.name}`));
+  $(".missing button", head).onclick = telling(() => takeOut(album, Object.keys(album.gone)));
   $(".rename", head).onclick = telling(() => {
     $("#rename input").defaultValue = album.name;
     return ask($("#rename"), async ({ name }) => {

@@ -3,7 +3,7 @@
 const STYLES = {
   year: { year: "numeric" },
   month: { year: "numeric", month: "long" },
-  day: { dateStyle: "long" },
+  day: { dateStyle: "medium" },
   time: { dateStyle: "long", timeStyle: "short" },
 };
 const formats = {};

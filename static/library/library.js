@@ -1,6 +1,6 @@
 // The library page. The address holds the search, and each entry of the history remembers how it was left.
 
-import { listAlbums, pickBest, showAlbum } from "./albums.js";
+import { addToAlbum, listAlbums, pickBest, showAlbum, swapPick, takeOut } from "./albums.js";
 import { $, api, counted, element, events, loadTags, telling } from "./common.js";
 import { completeTags } from "./completion.js";
 import { spanOf } from "./dates.js";
@@ -9,8 +9,8 @@ import { followLibrary } from "./indexing.js";
 import { showJumps, showPlace } from "./jump.js";
 import { loadPhotos, outdatePhotos } from "./photo-cache.js";
 import { fetchResult, parametersOf, tilesOf } from "./result.js";
-import { wireSelection } from "./selection.js";
-import { showSummary } from "./summary.js";
+import { warnOfMissing, wireSelection } from "./selection.js";
+import { showSummary, wasPicked } from "./summary.js";
 import { tick } from "./ticks.js";
 import { tileMaker } from "./tiles.js";
 import { photoInAddress, view, viewer } from "./viewer.js";
@@ -32,6 +32,7 @@ const grid = (page.grid = new Grid($("#grid"), {
 let left = null; // how this entry of the history was left: its `key`, `anchor`, `opened` stacks, and `weaker`
 let turn = 0;
 let news = null; // a newer result, which waits because it would move the photos under the user's hand
+let isAwaited = false; // the user has made a change, and waits to see it
 let lastUsed = -QUIET;
 
 function inAddress() {
@@ -95,7 +96,18 @@ function toggleStack(top, index) {
 
 // The list that the large view goes through.
 function listOf({ numbers }) {
+  const { album } = page.result;
+  const thenShow = (index, work) => async () => {
+    await work();
+    await refresh(true);
+    await (page.tiles.numbers.length ? open(Math.min(index, page.tiles.numbers.length - 1)) : viewer.close());
+  };
   return {
+    actions: (photo, index) => ({
+      "Swap": album?.picked.includes(numbers[index]) && thenShow(index, () => swapPick(album, photo)),
+      "Take out": album && thenShow(index, () => takeOut(album, [photo.id])),
+      "Add to album": !album && (() => addToAlbum([photo.id])),
+    }),
     count: numbers.length,
     at: async (index) => (await loadPhotos(numbers.slice(index, index + 1)))[0],
     onClose: (index) => grid.focus(grid.numbers.indexOf(numbers[index])),
@@ -121,13 +133,16 @@ async function openById(id) {
 async function refresh(isAtOnce = false) {
   if (!page.result || grid.list.ariaBusy) return;
   const mine = ++turn;
+  isAwaited ||= isAtOnce;
   outdatePhotos();
   grid.render();
   const [result] = await Promise.all([fetchResult(page.result.asked, left.weaker), listAlbums().catch(() => {})]);
-  if (mine !== turn || (result.error && !result.error.status && !page.result.error)) return; // the server is away
+  const isAway = result.error && !result.error.status && !page.result.error;
+  if (isAway || (mine !== turn && !(isAtOnce && isAwaited && result.asked === page.result.asked))) return;
   news = result;
-  if (isAtOnce) show(news);
+  if (isAwaited) show(news);
   else offerNews();
+  if (mine === turn) isAwaited = false;
 }
 
 function offerNews() {
@@ -179,10 +194,13 @@ $("#weaker").onclick = telling(async () => {
   await refresh(true);
   grid.focus(first);
 });
-$("#select-all").onclick = telling(async () => tick((await api("GET", `photo-ids?${parametersOf(page.result.asked)}`)).ids, true));
+const allIds = async () => (await api("GET", `photo-ids?${parametersOf(page.result.asked)}`)).ids;
+$("#select-all").onclick = telling(async () => tick(await allIds(), true));
+$("#download-all").onclick = telling(async () => warnOfMissing([...(await allIds()), ...Object.keys(page.result.album?.gone ?? {})]));
 $("#pick-best").onclick = telling(() => {
   const { asked, album } = page.result;
-  return pickBest(asked.q, album?.name ?? inBox(asked.q).replace(/\b\w+:|"/g, ""), (q) => goTo({ q }));
+  const subject = album?.name ?? inBox(asked.q).replace(/\b\w+:|"/g, "");
+  return pickBest(wasPicked(page.result) ? { query: album.picked_from, into: album.name } : { query: asked.q, subject }, (q) => goTo({ q }));
 });
 events.addEventListener("ticked", () => grid.render());
 events.addEventListener("album", telling(({ detail }) => (detail.deleted && detail.deleted === page.result.album?.id ? goTo({}, "replaceState") : refresh(true))));

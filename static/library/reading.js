@@ -2,7 +2,7 @@
 
 import { $, element, replaceIfChanged, searchFor } from "./common.js";
 
-const HEADINGS = { album: "In albums", person: "People", place: "Places", year: "Years", tag: "Tags", folder: "Folders" };
+const HEADINGS = { album: "Matches by album", person: "People", place: "Places", year: "Years", tag: "Tags", folder: "Folders" };
 const FIRST_SHOWN = 8;
 
 export function showReading(interpretation) {

@@ -1,6 +1,6 @@
 // The bar for the ticked photos: into an album, a heart, a tag, or a zip file.
 
-import { addToAlbum, changeAlbum } from "./albums.js";
+import { addToAlbum, takeOut } from "./albums.js";
 import { answer } from "./answers.js";
 import { $, api, ask, counted, events, fileName, tell, telling } from "./common.js";
 import { setFavourites } from "./favourites.js";
@@ -21,23 +21,31 @@ export function wireSelection(page) {
   };
   $(".to-album", bar).onclick = using(addToAlbum);
   $(".hearts", bar).onclick = using((ids) => setFavourites(ids, true));
-  $(".take-out", bar).onclick = using((ids) => changeAlbum(page.result.album, { remove: ids }, `Took the ticked photos out of ${page.result.album.name}`));
+  $(".take-out", bar).onclick = using((ids) => takeOut(page.result.album, ids));
   $(".tag", bar).onclick = using((ids) => {
     $("#give-tag h2").textContent = `Tag ${counted(ids.length, "photo")}`;
     $("#give-tag input").defaultValue = page.result.tags.length === 1 ? page.result.tags[0] : "";
     return ask($("#give-tag"), ({ tag, kind }) => () => answer(tag, kind, ids));
   });
   $("form", bar).onsubmit = telling(async ({ target }) => {
-    const { gone, unreachable } = await api("POST", "missing", { ids: [...ticks] });
-    const paths = Object.values({ ...gone, ...unreachable });
-    if (paths.length) tell(`The zip file lacks ${counted(paths.length, "photo")} that cannot be found: ${named(paths)}`, { failed: true });
+    const { gone, paths } = await warnOfMissing([...ticks]);
     target.elements.ids.value = [...ticks].join();
     if (paths.length < ticks.size) target.submit();
     tick(Object.keys(gone), false);
   });
+  document.addEventListener("keydown", ({ key, target }) => {
+    if (key === "Escape" && ticks.size && !$("dialog[open]") && !target.matches("[type=search], select")) $(".clear", bar).click();
+  });
   events.addEventListener("ticked", showBar);
   showBar();
   new ResizeObserver(() => document.documentElement.style.setProperty("--bar", `${bar.offsetHeight}px`)).observe(bar);
+}
+
+export async function warnOfMissing(ids) {
+  const { gone, unreachable } = await api("POST", "missing", { ids });
+  const paths = Object.values({ ...gone, ...unreachable });
+  if (paths.length) tell(`The zip file lacks ${counted(paths.length, "photo")} that cannot be found: ${named(paths)}`, { failed: true });
+  return { gone, paths };
 }
 
 async function stillThere() {

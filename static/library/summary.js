@@ -5,14 +5,16 @@ import { isIndexing } from "./indexing.js";
 import { showFacets, showReading } from "./reading.js";
 import { parametersOf } from "./result.js";
 
+export const wasPicked = ({ album }) => Boolean(album?.is_whole && album.picked.length);
+
 export function showSummary(result) {
   const { asked, total, numbers, ranked, counts, facets, interpretation, tags, album, sort, error } = result;
   const subject = tags.length === 1 && tags[0];
   document.title = `${album?.name ?? (interpretation.map(({ label }) => label).join(", ") || "Library")} · tagwell`;
   $("#total").textContent = error ? "" : `${ranked && total ? "The best " : ""}${counted(total, "photo")}`;
-  $("#stacked").textContent = numbers.length < total ? `${(total - numbers.length).toLocaleString("en")} of them under similar ones` : "";
+  $("#stacked").textContent = numbers.length < total ? `${(total - numbers.length).toLocaleString("en")} similar ones are in stacks` : "";
   $("#select-all").hidden = !total;
-  $("#pick-best").hidden = total < 2;
+  Object.assign($("#pick-best"), { hidden: total < 2 && !wasPicked(result), textContent: wasPicked(result) ? "Pick more…" : "Pick the best…" });
   $("#selection .take-out").hidden = !album;
   Object.assign($("#download-all"), { hidden: !total, href: `/api/album.zip?${parametersOf(asked)}` });
   Object.assign($("#teach-link"), { hidden: !subject, textContent: `Teach ${subject}`, href: `/teach?${new URLSearchParams({ tag: subject })}` });

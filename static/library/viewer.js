@@ -11,7 +11,8 @@ export const viewer = $("#viewer");
 export const photoInAddress = () => new URLSearchParams(location.search).get("photo");
 let shown, list, index;
 
-// `photos` has a `count`, gives the photo `at` an index, and may have `onClose`, which gets the last index.
+// `photos` has a `count`, gives the photo `at` an index, and may have `onClose`, which gets the last index, and
+// `actions`, which gives further buttons for a photo and its index: their work, by their labels.
 export async function view(photos, at) {
   [list, index] = [photos, at];
   const photo = await photos.at(at);
@@ -58,6 +59,11 @@ function describe(photo) {
     [element("dt", {}, name), ...values.map((value) => element("dd", {}, value))]));
   $(".like", viewer).href = searchFor(`like:${photo.id}`);
   $(".original", viewer).href = pictureOf(photo.id, "original");
+  $(".unread", viewer).hidden = true;
+  const actions = Object.entries(list.actions?.(photo, index) ?? {}).filter(([, work]) => work);
+  const place = $(".actions-here", viewer);
+  if (place.textContent !== actions.map(([label]) => label).join("")) place.replaceChildren(...actions.map(([label]) => element("button", { className: "button" }, label)));
+  actions.forEach(([, work], at) => (place.children[at].onclick = telling(work)));
   wireHeart($(".heart", viewer), photo);
   showTick();
   showTags(photo);
@@ -93,6 +99,7 @@ $(".large", viewer).onload = async ({ target }) => {
 $(".large", viewer).onerror = ({ target }) => {
   const failed = target.src; // the server may still be busy with the photos that were leafed past
   if (!failed.includes("?")) setTimeout(() => target.src === failed && (target.src = `${failed}?again`), 1000);
+  else $(".unread", viewer).hidden = false;
 };
 $(".previous", viewer).onclick = () => go(-1);
 $(".next", viewer).onclick = () => go(1);

@@ -108,7 +108,7 @@ def test_rows_keep_each_shape_fill_the_width_and_only_those_near_the_screen_exis
     grid = page.locator("#grid").bounding_box()
     right = max(box["x"] + box["width"] for box in boxes if box["y"] == boxes[0]["y"])
     assert right == pytest.approx(grid["x"] + grid["width"], abs=1)
-    expect(page.locator(".divider").first).to_have_text("July 20, 2020")
+    expect(page.locator(".divider").first).to_have_text("Jul 20, 2020")
     page.get_by_label("Go to a year or a trip").select_option(label="\u2003Trip 2, July 2018")
     expect(photo(page, "200.jpg")).to_be_in_viewport()
     expect(photo(page, "199.jpg")).not_to_be_in_viewport()
@@ -238,6 +238,9 @@ def test_a_zip_names_a_ticked_photo_that_has_been_deleted(page, few, library):
     assert archive.namelist() == ["0.jpg", "2.jpg", "3.jpg", "4.jpg", "missing photos.txt"]
     assert b"1.jpg" in archive.read("missing photos.txt")
     expect(page.locator("#toast")).to_contain_text("lacks 1 photo that cannot be found: 1.jpg")
+    (library.photos / "2.jpg").unlink()
+    assert "2.jpg" not in download(page, page.get_by_role("link", name="Download all as zip")).namelist()
+    expect(page.locator("#toast")).to_contain_text("cannot be found: 2.jpg")
 
 
 def test_an_album_is_made_reordered_and_downloaded_across_a_restart(page, few, library):
@@ -260,7 +263,13 @@ def test_an_album_is_made_reordered_and_downloaded_across_a_restart(page, few, l
     else:
         tile(page, "4.jpg").drag_to(tile(page, "1.jpg"), target_position={"x": 50, "y": 80})
     shows(page, "4.jpg", "1.jpg", "0.jpg")
-    tile(page, "1.jpg").get_by_label("Take out of the album").click()
+    if page.is_phone:
+        photo(page, "1.jpg").tap()
+        page.get_by_role("dialog").get_by_role("button", name="Take out").tap()
+        expect(page.locator("#viewer h2")).to_have_text("0.jpg")
+        page.go_back()
+    else:
+        tile(page, "1.jpg").get_by_label("Take out of the album").click()
     shows(page, "4.jpg", "0.jpg")
     page.get_by_role("button", name="Undo").click()
     shows(page, "4.jpg", "1.jpg", "0.jpg")
@@ -305,6 +314,11 @@ def test_a_stack_opens_and_the_best_are_picked_and_swapped(page, library):
         first, second = library.find('album:"Best photos"')
         tile(page, first).get_by_label("Swap for the next best").click()
         shows(page, *({*tops} - {first, second}), second)
+        page.get_by_role("button", name="Undo").click()
+        shows(page, first, second)
+        page.get_by_role("button", name="Pick more").click()
+        page.keyboard.press("Enter")
+        shows(page, first, second, *({*tops} - {first, second}))
 
 
 def test_a_search_that_is_made_during_indexing_gains_its_matches(page, few, library):

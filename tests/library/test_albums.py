@@ -86,6 +86,9 @@ def test_an_album_is_found_as_people_type_it_and_never_takes_a_tags_word(book):
     for query in ("favourites", "my favorite photos", "is:favorite", "coffee table favourites"):
         assert book.find(query) == ["temple.jpg"]
     assert book.find('album:Été "à" la mer, (2)') == book.find("album:red") == ["flower.jpg"]
+    assert "For the album, search for: album:Red" in run("search", "red").stderr
+    run("export", "album", "red", "-o", book.photos.parent / "out")
+    assert [path.name for path in (book.photos.parent / "out").iterdir()] == ["001 flower.jpg"]
     snapshot = book.snapshots.current()
     assert "red.jpg" in book.find("red")
     assert {"label": "Album: Red", "query": "album:Red"} in search(snapshot, "red").interpretation[0].alternatives

@@ -134,6 +134,10 @@ def test_pick_gives_one_good_version_of_each_scene(library):
     assert {kind for _, kind in names} <= {"original", "burst"}
     assert "only 6 different pictures" in picked.stderr
     assert run("search", "album:book").stdout == picked.stdout
+    run("album", "remove", "Book", picked.stdout.splitlines()[0])
+    library.add("new.jpg", RED)
+    library.index()
+    assert run("pick", "-n", 3, "--album", "book").stdout == f"{library.photos / 'new.jpg'}\n"
     assert "1,000 photos at most" in run("pick", "-n", 1001).stderr
     assert (run("pick", "year:1900", "--album", "None").stdout, "None" in run("album", "list").stdout) == ("", False)
 
@@ -175,6 +179,20 @@ def test_the_grid_has_headings_by_date_and_place_and_lists_the_trips_away_from_h
 def test_picks_are_spread_over_trips_and_come_in_the_order_of_their_dates(trips):
     picked = names_of(trips, pick(search(trips.snapshots.current(), "red"), 6))
     assert [name.split()[0] for name in picked] in (["paris"] * 4 + ["venice"] * 2, ["paris"] * 5 + ["venice"])
+
+
+def test_months_at_home_do_not_crowd_out_the_trips(trips):
+    for month in range(24):
+        for day in (5, 6):
+            trips.add(
+                f"home {month} {day}.jpg",
+                RED,
+                f"{2020 + month // 12}:{month % 12 + 1:02}:0{day} 12:00:00",
+                exif=at(HAMBURG),
+            )
+    trips.index()
+    picked = [name.split()[0] for name in names_of(trips, pick(search(trips.snapshots.current(), "red"), 12))]
+    assert (picked.count("paris") >= 3, picked.count("venice") >= 1, 3 <= picked.count("home") <= 7) == (True,) * 3
 
 
 def test_a_swap_keeps_the_place_never_offers_a_photo_twice_and_can_be_undone(trips):
