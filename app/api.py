@@ -102,6 +102,7 @@ def model() -> dict[str, Any]:
             "other_names": head.taxonomy.aliases.get(name, ()),
         }
         for name, description, threshold in zip(head.names, head.descriptions, head.thresholds, strict=True)
+        if name not in head.taxonomy.merged
     ]
     precision = service().tagger.encoder.precision
     return {"task": head.task, "tags": tags, "own_tags": takes_own_tags(), "precision": precision}

@@ -60,6 +60,6 @@ def error_response(failure: Exception) -> Response:
     elif request.blueprint not in ("api", *LIBRARY_API) and "text/html" in request.accept_mimetypes.values():
         body = render_template("error.html", title=error.name, message=error.description)
     else:
-        more = {"suggestions": failure.suggestions} if isinstance(failure, core.QueryError) else {}
+        more = vars(failure) if isinstance(failure, core.QueryError | core.SimilarTagError) else {}
         body = jsonify(message=error.description, **more)
     return make_response(body, error.code, [header for header in error.get_headers() if header[0] != "Content-Type"])

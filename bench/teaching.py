@@ -13,16 +13,16 @@ from pathlib import Path
 import click
 import numpy as np
 from matplotlib.figure import Figure
-from sklearn.metrics import average_precision_score
 
 from tagwell.core.files import content_hash
 from tagwell.library import Library
 from tagwell.library.index.indexer import index
-from tagwell.library.search.photos import describe, ids_of
+from tagwell.library.search.engine import search
+from tagwell.library.search.photos import ids_of
 from tagwell.library.search.snapshot import SnapshotCache
 from tagwell.library.taggers import load_tagger
 from tagwell.library.teach import answers
-from tagwell.library.teach.checkpoint import taught_head, write_checkpoint
+from tagwell.library.teach.checkpoint import taught_head
 from tagwell.library.teach.learn import learn
 from tagwell.library.teach.questions import questions
 from tagwell.library.teach.tags import require_tag
@@ -37,18 +37,18 @@ from tagwell.train.evaluate import predict
 from tagwell.train.feature_cache import FeatureCache
 from tagwell.train.metrics import Metrics, measure
 
-ROUNDS, DOZEN, EXAMPLES = 4, 12, 5
-NONSENSE = ("Zorblax", "Mimi", "Wibble", "Xq", "Bobo", "Nurdle", "Kiki")
+ROUNDS, DOZEN = 4, 12
+WAYS = ("tagwell's questions", "one answer in twenty wrong", "random questions")
 PLAIN_COUNTS = (12, 24, 48, 150, 500, 1500)
 Curve = dict[int, tuple[float, float]]  # mAP and micro-F1, by the answers for each tag
 
 
 @contextmanager
-def _fresh_library(photos: Sequence[Path], work: Path, model: Path | None) -> Iterator[Library]:
+def fresh_library(photos: Sequence[Path], work: Path, model: Path | None) -> Iterator[Library]:
     """A copy of one that is indexed once, and kept in `work`."""
     (work / "photos").mkdir(parents=True, exist_ok=True)
     for photo in photos:
-        if not (link := work / "photos" / f"{photo.parent.name}-{photo.name}").exists():
+        if not (link := work / "photos" / "-".join(photo.parts[-3:])).exists():
             link.symlink_to(photo.absolute())
     with Library(Settings.read(home=work / "home", model=model and str(model)), create=True) as library:
         tagger, checkpoint = load_tagger(library)
@@ -73,6 +73,7 @@ def _simulate(library: Library, training: Dataset, test: Dataset, cache: Feature
     truth = dict(zip((content_hash(one.photo) for one in training.examples), training.labels == YES, strict=True))
     by_chance = {name: random.permutation(list(truth)).tolist() for name in training.tags}
     curve = {0: _figures(predict(_head(library), test, cache).measure())}
+    at_first = _recalls(snapshots, training, truth)
     for asked in range(DOZEN, DOZEN * (ROUNDS + 1), DOZEN):
         for column, name in enumerate(training.tags):
             if way == "random questions":
@@ -84,7 +85,20 @@ def _simulate(library: Library, training: Dataset, test: Dataset, cache: Feature
             answers.answer(library, name, given)
         learn(snapshots)
         curve[asked] = _figures(predict(_head(library), test, cache).measure())
+    if way == WAYS[0]:
+        now = _recalls(snapshots, training, truth)
+        poor = {name: f"{recall:.0%} to {now[name]:.0%}" for name, recall in at_first.items() if recall < 0.5}
+        print(f"  tags that found under half of their photos in the library: {poor}")
     return curve
+
+
+def _recalls(snapshots: SnapshotCache, training: Dataset, truth: dict[str, np.ndarray]) -> dict[str, float]:
+    found = (ids_of(snapshots.library, search(snapshots.current(), f"tag:{name}").numbers) for name in training.tags)
+    totals = np.sum(list(truth.values()), axis=0)
+    return {
+        name: sum(truth[key][column] for key in ids) / totals[column]
+        for column, (name, ids) in enumerate(zip(training.tags, found, strict=True))
+    }
 
 
 def _plain_curve(training: Dataset, test: Dataset) -> Curve:
@@ -101,58 +115,24 @@ def _plain_curve(training: Dataset, test: Dataset) -> Curve:
     return curve
 
 
-def _teach_set(data: Path, work: Path) -> dict[str, Curve]:
-    training, settings = read_dataset(data / "train.csv"), Settings.read()
-    if not (model := work / "names.pth").exists():
-        new_checkpoint([TagSpec(tag) for tag in training.tags]).save(model)
-    cache = FeatureCache(Tagger.load(model, many=True), settings.cache)
-    test, curves = check(read_dataset(data / "test.csv"), cache.signatures), {}
-    for way in ("tagwell's questions", "one answer in twenty wrong", "random questions"):
-        with _fresh_library([example.photo for example in training.examples], work, model) as library:
-            curves[way] = _simulate(library, training, test, cache, way)
-            print(f"{data.name}, {way}: {curves[way]}", flush=True)
-            if len(curves) == 1:
-                write_checkpoint(library, work / "taught.pth")
-                library_service = predict(Tagger.load(work / "taught.pth").head, test, cache).measure()
-                print(f"  its checkpoint: {_figures(library_service)}")
-    if not (plain := work / "plain.json").exists():
-        plain.write_text(json.dumps(list(_plain_curve(training, test).items())))
-    curves["plain recipe"] = dict(json.loads(plain.read_text()))
-    print(f"{data.name}, plain recipe: {curves['plain recipe']}", flush=True)
+def _teach_set(data: Path, work: Path, has_plain: bool) -> dict[str, Curve]:
+    training, settings, curves = read_dataset(data / "train.csv"), Settings.read(), {}
+    for backbone, ways in [("siglip2", WAYS), ("clip-resnet50", WAYS[:1])]:
+        if not (model := work / backbone / "names.pth").exists():
+            new_checkpoint([TagSpec(tag) for tag in training.tags], backbone=backbone).save(model)
+        cache = FeatureCache(Tagger.load(model, many=True), settings.cache)
+        test = check(read_dataset(data / "test.csv"), cache.signatures)
+        for way in ways:
+            with fresh_library([example.photo for example in training.examples], model.parent, model) as library:
+                name = way if backbone == "siglip2" else f"{way}, ResNet-50"
+                curves[name] = _simulate(library, training, test, cache, way)
+                print(f"{data.name}, {name}: {curves[name]}", flush=True)
+    if has_plain:
+        if not (plain := work / "plain.json").exists():
+            plain.write_text(json.dumps(list(_plain_curve(training, test).items())))
+        curves["plain recipe"] = dict(json.loads(plain.read_text()))
+        print(f"{data.name}, plain recipe: {curves['plain recipe']}", flush=True)
     return curves
-
-
-def _teach_breeds(data: Path, work: Path) -> None:
-    """Every breed in turn, under a name that means nothing."""
-    dogs, cache = read_dataset(data), FeatureCache(Tagger.load(many=True), Settings.read().cache)
-    training, test = dogs.subset(dogs.rows_in("train")), check(dogs.subset(dogs.rows_in("test")), cache.signatures)
-    breed_of = {
-        content_hash(one.photo): row.argmax() for one, row in zip(training.examples, training.labels, strict=True)
-    }
-    names = [f"{NONSENSE[breed % len(NONSENSE)]} {breed}" for breed in range(len(dogs.tags))]
-
-    def report(when: str, head: Head) -> None:
-        scores = np.stack([head.scores(features) for features in cache.features(test)])
-        columns, truth = [head.names.index(name) for name in names], test.labels == YES
-        precision = average_precision_score(truth, scores[:, columns], average=None)
-        given = (scores >= head.thresholds)[:, columns]
-        print(
-            f"dogs, {when}: average precision {100 * precision.mean():.1f} (median {100 * np.median(precision):.1f}). "
-            f"It finds {given[truth].mean():.0%} of the breed, and {truth[given].mean():.0%} of its finds are right"
-        )
-
-    with _fresh_library([example.photo for example in training.examples], work, None) as library:
-        snapshots = SnapshotCache(library)
-        examples = [[key for key in breed_of if breed_of[key] == breed][:EXAMPLES] for breed in range(len(names))]
-        tags = [answers.add_tag(library, name, examples=some) for name, some in zip(names, examples, strict=True)]
-        learn(snapshots)
-        report(f"from {EXAMPLES} photos", _head(library))
-        for _ in range(3):
-            for breed, tag in enumerate(tags):
-                photos = describe(snapshot := snapshots.current(), questions(snapshot, tag))
-                answers.answer(library, names[breed], {one.id: bool(breed_of[one.id] == breed) for one in photos})
-            learn(snapshots)
-        report("after three rounds", _head(library))
 
 
 def _plot(results: dict[str, dict[str, Curve]], path: Path) -> None:
@@ -165,17 +145,17 @@ def _plot(results: dict[str, dict[str, Curve]], path: Path) -> None:
             axes.set_xticks(ticks := [0, *PLAIN_COUNTS], map(str, ticks))
             axes.set(title=f"{name}: test {caption}", xlabel="answers for each tag", xlim=(-2, 1800))
             axes.grid(alpha=0.3)
-    figure.legend(*figure.axes[0].get_legend_handles_labels(), frameon=False, loc="outside upper center", ncols=4)
+    figure.legend(*figure.axes[0].get_legend_handles_labels(), frameon=False, loc="outside upper center", ncols=3)
     figure.savefig(path, dpi=90)
 
 
 @click.command()
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 @click.argument("work", type=click.Path(file_okay=False, path_type=Path))
-def main(data: Path, work: Path) -> None:
-    """DATA holds voc, corel and dogs. WORK gets teaching.png, and keeps libraries and the plain recipe's figures."""
-    _plot({name: _teach_set(data / name, work / name) for name in ("voc", "corel")}, work / "teaching.png")
-    _teach_breeds(data / "dogs", work / "dogs")
+@click.option("--plain/--no-plain", default=True, help="Also the plain recipe, which takes half of a first run.")
+def main(data: Path, work: Path, plain: bool) -> None:
+    """DATA holds voc and corel. WORK gets teaching.png, and keeps libraries and the plain recipe's figures."""
+    _plot({name: _teach_set(data / name, work / name, plain) for name in ("voc", "corel")}, work / "teaching.png")
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def tag(
     tagger = Tagger.from_settings(Settings.read(model=model, device=device), many=True, cluster=cluster)
     table = csv.writer(sys.stdout, lineterminator="\n")
     if as_csv:
-        table.writerow(map(as_text_cell, ["path", *tagger.head.names]))
+        table.writerow(map(as_text_cell, ["path", *tagger.head.shown_names]))
     failed = 0
     results = tagger.tag_many((str(Path(photo).absolute()) for photo in photos), top=top, every=every)
     for photo, result in zip(photos, track(results, len(photos), "Tagging"), strict=True):
@@ -66,7 +66,7 @@ def tag(
             print(json.dumps({"path": photo, "tags": [tag.to_json() for tag in result]}))
         elif as_csv:
             given = {tag.name for tag in result}
-            table.writerow([as_text_cell(photo), *(int(name in given) for name in tagger.head.names)])
+            table.writerow([as_text_cell(photo), *(int(name in given) for name in tagger.head.shown_names)])
         else:
             print(printable(f"{photo}: {tag_line(result)}"))
     if failed:

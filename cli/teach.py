@@ -62,15 +62,20 @@ def answer(file: Path, new_tags: bool, **stated: Any) -> None:
 @click.command()
 @options.output_file(".pth", ".pt", required=False)
 @click.option("--undo", is_flag=True, help="Bring back the model from before the last learning.")
-def learn(output: Path | None, undo: bool) -> None:
+@click.option(
+    "--from-examples", "names", metavar="TAG", multiple=True, help="Teach this keyword or tag from its photos alone."
+)
+def learn(output: Path | None, undo: bool, names: tuple[str, ...]) -> None:
     """Refit the library's tags that have new answers."""
     from tagwell.library import Library
     from tagwell.library.search.snapshot import SnapshotCache
-    from tagwell.library.teach import learn
+    from tagwell.library.teach import answers, learn
     from tagwell.library.teach.checkpoint import write_checkpoint
     from tagwell.model import Settings
 
     with Library(Settings.read()) as library:
+        for name in names:
+            answers.teach_from_examples(library, name)
         changes = (learn.undo if undo else learn.learn)(SnapshotCache(library))
         for change in changes:
             say(f"{change.name}: {counted(change.gained, 'photo')} gained, {change.lost:,} lost")

@@ -40,6 +40,14 @@ class QueryError(RefusalError):
         self.suggestions = suggestions  # whole queries to try instead
 
 
+class SimilarTagError(RefusalError):
+    """A new tag's name is nearly that of a tag that there is."""
+
+    def __init__(self, name: str, similar: str) -> None:
+        super().__init__(f'There is a tag called {similar}. Use that, or confirm that "{name}" is another thing.')
+        self.similar = similar
+
+
 class NotFoundError(TagwellError):
     """A library has no such photo, tag or folder."""
 

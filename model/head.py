@@ -47,6 +47,11 @@ class Head:
     def task(self) -> str:
         return "single-label" if self.single_label else "multi-label"
 
+    @property
+    def shown_names(self) -> list[str]:
+        """Without those that only stand for another tag."""
+        return [name for name in self.names if name not in self.taxonomy.merged]
+
     def prior_logits(self, features: Features) -> np.ndarray:
         if not self.prior:
             return np.zeros(len(self.names), np.float32)
@@ -83,6 +88,8 @@ class Head:
         """Best first: the tags that are `predicted`, or else the `top` best, or `every` one."""
         scores = self.scores(features)
         order = np.lexsort((np.bincount(self.implications[1], minlength=len(scores)), -scores))  # a kind comes first
+        if self.taxonomy.merged:
+            order = order[[self.names[index] not in self.taxonomy.merged for index in order]]
         chosen = order[:top] if every or top else order[predicted(scores, self.thresholds, self.single_label)[order]]
         return [Tag(self.names[index], float(scores[index])) for index in chosen]
 

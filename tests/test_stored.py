@@ -34,12 +34,15 @@ def test_checkpoint_2():
     assert tagger.head.taxonomy.aliases == {"Crème": ("cream",)}
 
 
-def assert_library_is_whole():
+def assert_library_is_whole(has_learned_again=False):
     photos = [json.loads(line) for line in run("search", "--json").stdout.splitlines()]
     assert len(photos) == len(LIBRARY)
     for photo, (name, (year, scores, rejected)) in zip(photos, LIBRARY.items(), strict=True):
         assert (photo["path"].endswith(f"{name}.png"), photo["taken"][:4], photo["rejected"]) == (True, year, rejected)
-        assert {tag["name"]: tag["score"] for tag in photo["tags"]} == pytest.approx(scores, abs=0.01)
+        found = {tag["name"]: tag["score"] for tag in photo["tags"]}
+        if has_learned_again:  # by today's method, so only the answers keep their scores
+            found, scores = ({tag: score == 1 for tag, score in one.items()} for one in (found, scores))
+        assert found == pytest.approx(scores, abs=0.01)
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
@@ -73,4 +76,4 @@ def test_a_library_is_copied_before_it_is_migrated(home):
 def test_a_library_is_rebuilt_from_its_backup(home, library):
     shutil.copytree(STORED / library, home / "library", ignore=shutil.ignore_patterns("*.sqlite"))
     run("index", STORED / "photos")
-    assert_library_is_whole()
+    assert_library_is_whole(has_learned_again=True)

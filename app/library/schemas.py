@@ -7,6 +7,11 @@ from apiflask.validators import Length, OneOf, Range, Regexp
 from tagwell.app.schemas import about
 
 PROBABILITY = Range(0.001, 0.999)
+IF_SIMILAR = String(
+    load_default=None,
+    validate=OneOf(["ask", "add"]),
+    **about("For a new name such as Dogs beside Dog: answer 400 with the `similar` tag's name, or add it."),
+)
 
 
 class Typed(Schema):
@@ -74,17 +79,21 @@ class Answers(Schema):
     no = List(String(), load_default=list)
     clear = List(String(), load_default=list, **about("Those whose answers are taken back."))
     remove = Boolean(load_default=False, **about("Then remove the tag, as the undoing of its first answer does."))
+    may_add = Boolean(load_default=True, **about("If false, a tag that is new or removed is an error."))
+    if_similar = IF_SIMILAR
 
 
 class NewTag(Schema):
     name = String(required=True)
     description = String(load_default="", **about("What the model looks for, where the name would mislead."))
     examples = List(String(), load_default=list, **about("The ids of a few photos that show it."))
+    if_similar = IF_SIMILAR
 
 
 class TagEdit(Schema):
     name = String()
     description = String()
+    basis = String(validate=OneOf(["words", "examples", "answers"]))
     hidden = Boolean()
     threshold = Float(validate=PROBABILITY)
 
@@ -103,4 +112,4 @@ class Border(Schema):
 
 
 class Learning(Schema):
-    tags = List(String(), **about("Their names. By default, every tag that has new answers."))
+    tags = List(String(), **about("Their names. By default those with new answers, or for an undo the last to learn."))

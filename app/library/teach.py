@@ -12,13 +12,14 @@ from flask import Response, send_file
 from werkzeug.exceptions import BadRequest
 
 from tagwell.app.library import schemas
-from tagwell.app.library.service import current_library, queued, require_json, snapshot, snapshots
+from tagwell.app.library.service import current_library, library_service, queued, require_json, snapshot, snapshots
 from tagwell.app.service import service
 from tagwell.library.search.photos import describe
 from tagwell.library.teach import answers, learn, questions, tags
 from tagwell.library.teach.answer_files import write_answers
 from tagwell.library.teach.checkpoint import write_checkpoint
-from tagwell.library.teach.tag_stats import tag_stats
+from tagwell.library.teach.first_pass import unfinished_tags
+from tagwell.library.teach.tag_stats import removed_tags, tag_stats
 
 blueprint = APIBlueprint("teach", __name__, url_prefix="/api")
 blueprint.before_request(require_json)
@@ -30,11 +31,12 @@ def answer(sent: dict[str, Any]) -> dict[str, Any]:
     """Record answers for one tag. Sending `undo` back undoes them."""
     kinds = {"yes": True, "no": False, "clear": None}
     library, given = current_library(), {key: kinds[kind] for kind in kinds for key in sent[kind]}
-    done = answers.answer(library, sent["tag"], given)
+    done = answers.answer(library, sent["tag"], given, may_add=sent["may_add"], if_similar=sent["if_similar"])
     if sent["remove"]:
-        tags.set_state(library, tags.require_tag(library, done.tag), "removed")
+        tags.set_state(library, done.tag.id, "removed")
     undo = {kind: [key for key in done.before if done.before[key] is kinds[kind]] for kind in kinds}
-    return {"undo": {"tag": done.tag, **undo, "remove": done.is_new}}
+    about = {"hidden": done.tag.state == "hidden", "basis": done.tag.basis or "words"}
+    return {"undo": {"tag": done.tag.name, **undo, "remove": done.is_new}, **about}
 
 
 @blueprint.get("/answers.csv")
@@ -50,7 +52,7 @@ def label_file() -> Response:
 @queued("query")
 def all_tags() -> dict[str, Any]:
     """How each tag stands. The one that needs attention most comes first."""
-    return {"tags": list(map(asdict, tag_stats(snapshot())))}
+    return {"tags": list(map(asdict, tag_stats(snapshot()))), "removed": removed_tags(snapshot())}
 
 
 @blueprint.post("/tags")
@@ -58,8 +60,10 @@ def all_tags() -> dict[str, Any]:
 @queued("teach")
 def add_tag(sent: dict[str, Any]) -> tuple[dict[str, Any], int]:
     """Add a tag from its name, a description or a few examples."""
-    tag = answers.add_tag(current_library(), sent["name"], sent["description"], sent["examples"])
-    learn.learn(snapshots(), [tag])
+    tag = answers.add_tag(
+        current_library(), sent["name"], sent["description"], sent["examples"], sent["if_similar"], may_defer=True
+    )
+    _learn_and_finish(tag)
     return _stats(tag), 201
 
 
@@ -67,15 +71,16 @@ def add_tag(sent: dict[str, Any]) -> tuple[dict[str, Any], int]:
 @blueprint.input(schemas.TagEdit, arg_name="sent")
 @queued("teach")
 def edit_tag(tag: int, sent: dict[str, Any]) -> dict[str, Any]:
-    """Rename, describe or hide a tag, or move its threshold."""
+    """Rename, describe or hide a tag, move its threshold, or say what it goes by."""
     if len(sent) > 1:
         raise BadRequest("Send one change at a time, so that none is left half made.")
     library = current_library()
     if "name" in sent:
         tags.rename_tag(library, tag, sent["name"])
-    if "description" in sent:
-        tags.describe_tag(library, tag, sent["description"])
-        learn.learn(snapshots(), [tag])
+    if "description" in sent or "basis" in sent:
+        basis = None if sent.get("basis") == "words" else sent.get("basis")
+        tags.start_again(library, tag, basis, sent.get("description"), may_defer=True)
+        _learn_and_finish(tag)
     if "threshold" in sent:
         tags.set_threshold(library, tag, sent["threshold"])
     if "hidden" in sent:
@@ -97,8 +102,16 @@ def remove_tag(tag: int) -> dict[str, Any]:
 def merge_tag(tag: int, sent: dict[str, Any]) -> dict[str, Any]:
     """Make a tag one with another."""
     tags.merge_tags(current_library(), tag, into := tags.require_tag(current_library(), sent["into"]))
-    learn.learn(snapshots(), [into])
     return _stats(into)
+
+
+@blueprint.delete("/tags/<int:tag>/merge")
+@queued("teach")
+def unmerge_tag(tag: int) -> dict[str, Any]:
+    """Make a merged tag one of its own again."""
+    tags.unmerge_tag(current_library(), tag)
+    learn.learn(snapshots(), [tag])
+    return _stats(tag)
 
 
 @blueprint.post("/tags/<int:tag>/questions")
@@ -123,16 +136,15 @@ def border(tag: int, asked: dict[str, Any]) -> dict[str, Any]:
 @queued("teach")
 def refit(sent: dict[str, Any]) -> dict[str, Any]:
     """Refit the tags that have new answers."""
-    library = current_library()
-    only = [tags.require_tag(library, name, any_form=True) for name in sent["tags"]] if "tags" in sent else None
-    return {"changes": list(map(asdict, learn.learn(snapshots(), only)))}
+    return {"changes": list(map(asdict, learn.learn(snapshots(), _named(sent))))}
 
 
 @blueprint.post("/learn/undo")
+@blueprint.input(schemas.Learning, arg_name="sent")
 @queued("teach")
-def bring_back() -> dict[str, Any]:
+def bring_back(sent: dict[str, Any]) -> dict[str, Any]:
     """Bring back the model from before the last learning."""
-    return {"changes": list(map(asdict, learn.undo(snapshots())))}
+    return {"changes": list(map(asdict, learn.undo(snapshots(), _named(sent))))}
 
 
 @blueprint.get("/checkpoint.pth")
@@ -145,6 +157,18 @@ def checkpoint() -> Response:
     response.direct_passthrough = False  # or Werkzeug would not call what follows
     response.call_on_close(scratch.cleanup)
     return response
+
+
+def _learn_and_finish(tag: int) -> None:
+    learn.learn(snapshots(), [tag])
+    with current_library().reading() as database:
+        if unfinished_tags(database):
+            library_service().indexer.start()  # one that is running may miss it, and the watcher then starts another
+
+
+def _named(sent: dict[str, Any]) -> list[int] | None:
+    library = current_library()
+    return [tags.require_tag(library, name, any_form=True) for name in sent["tags"]] if "tags" in sent else None
 
 
 def _stats(tag: int) -> dict[str, Any]:

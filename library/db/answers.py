@@ -1,25 +1,45 @@
 """A person's yeses and noes, and the questions that were drawn by chance to measure a tag."""
 
 import sqlite3
+import time
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
-from tagwell.library.db.sql import ANY_OF, column, listed, scalar
+import numpy as np
+
+from tagwell.library.db.sql import ANY_OF, FAMILY, column, listed, scalar
+
+LABEL = np.dtype([("photo", "i8"), ("yes", "?"), ("time", "i8")])
 
 
 def answers_for(database: sqlite3.Connection, tag: int) -> Iterator[tuple[int, bool]]:
-    return database.execute("SELECT photo, yes FROM answers WHERE tag = ?", [tag])
+    """With those of the tags that were merged into it. Where they differ, the yes stands."""
+    return database.execute(f"SELECT photo, max(yes) FROM answers WHERE tag IN {FAMILY} GROUP BY photo", [tag])
+
+
+def own_answers(database: sqlite3.Connection, tag: int) -> np.ndarray:
+    """Those that its own head learns from."""
+    rows = database.execute("SELECT photo, yes, coalesce(time, 0) FROM answers WHERE tag = ?", [tag])
+    return np.fromiter(rows, LABEL)
 
 
 def write_answers(database: sqlite3.Connection, tag: int, given: Mapping[int, bool | None]) -> dict[int, bool]:
-    """None takes an answer back. Gives the answers that those photos had."""
-    query = f"SELECT photo, yes FROM answers WHERE tag = ? AND photo IN {ANY_OF}"
-    before = {photo: bool(yes) for photo, yes in database.execute(query, [tag, listed(given)])}
+    """None takes an answer back. Gives the answers that those photos had. Tags that were merged in get them too."""
+    of_photos = f"FROM answers WHERE tag IN {FAMILY} AND photo IN {ANY_OF}"
+    rows = database.execute(f"SELECT photo, max(yes) {of_photos} GROUP BY photo", [tag, listed(given)])
+    before = {photo: bool(yes) for photo, yes in rows}
     changed = {photo: yes for photo, yes in given.items() if yes != before.get(photo)}
-    database.execute(f"DELETE FROM answers WHERE tag = ? AND photo IN {ANY_OF}", [tag, listed(changed)])
-    rows = [[tag, photo, yes] for photo, yes in changed.items() if yes is not None]
-    database.executemany("INSERT INTO answers (tag, photo, yes) VALUES (?, ?, ?)", rows)
+    database.execute(f"DELETE {of_photos}", [tag, listed(changed)])
+    family, now = column(database, f"SELECT id FROM {FAMILY}", tag), time.time_ns()
+    new = ([one, photo, yes, now] for one in family for photo, yes in changed.items() if yes is not None)
+    database.executemany("INSERT INTO answers (tag, photo, yes, time) VALUES (?, ?, ?, ?)", new)
     return before
+
+
+def drop_shared_answers(database: sqlite3.Connection, tag: int, into: int) -> None:
+    """For a tag that leaves a merge: those that were given meanwhile were about the other."""
+    shared = "SELECT 1 FROM answers AS other WHERE other.tag = ? AND (photo, time) = (answers.photo, answers.time)"
+    database.execute(f"DELETE FROM answers WHERE tag IN {FAMILY} AND EXISTS ({shared})", [tag, into])
 
 
 def move_answers(database: sqlite3.Connection, tag: int, into: int, *, yes_wins: bool) -> None:
@@ -40,27 +60,28 @@ def count_answers(database: sqlite3.Connection) -> int:
     return scalar(database, "SELECT count(*) FROM answers")
 
 
-def spot_check_answers(database: sqlite3.Connection) -> dict[int, list[int]]:
-    """For each tag, oldest first."""
+def spot_check_answers(database: sqlite3.Connection) -> dict[tuple[int, bool], list[int]]:
+    """By tag, and by whether the photo had it. The oldest come first."""
     checks = defaultdict(list)
-    for tag, yes in database.execute(
-        "SELECT tag, yes FROM spot_checks JOIN answers USING (tag, photo) ORDER BY serial"
-    ):
-        checks[tag].append(yes)
+    query = "SELECT tag, was_tagged, yes FROM spot_checks JOIN answers USING (tag, photo) ORDER BY serial"
+    for tag, was_tagged, yes in database.execute(query):
+        checks[tag, bool(was_tagged)].append(yes)
     return checks
 
 
-def open_spot_checks(database: sqlite3.Connection, tag: int) -> list[int]:
+def open_spot_checks(database: sqlite3.Connection, tag: int, was_tagged: bool) -> list[int]:
     answered = "SELECT 1 FROM answers WHERE (tag, photo) = (spot_checks.tag, spot_checks.photo)"
-    return column(
-        database, f"SELECT photo FROM spot_checks WHERE tag = ? AND NOT EXISTS ({answered}) ORDER BY photo", tag
+    query = f"SELECT photo FROM spot_checks WHERE tag = ? AND was_tagged = ? AND NOT EXISTS ({answered}) ORDER BY photo"
+    return column(database, query, tag, was_tagged)
+
+
+def set_open_spot_checks(database: sqlite3.Connection, tag: int, was_tagged: bool, photos: list[int]) -> None:
+    waiting = open_spot_checks(database, tag, was_tagged)
+    database.execute(
+        f"DELETE FROM spot_checks WHERE tag = ? AND photo IN {ANY_OF}", [tag, listed({*waiting} - {*photos})]
     )
-
-
-def set_open_spot_checks(database: sqlite3.Connection, tag: int, photos: Iterable[int]) -> None:
-    stale = {*open_spot_checks(database, tag)} - {*(photos := list(photos))}
-    database.execute(f"DELETE FROM spot_checks WHERE tag = ? AND photo IN {ANY_OF}", [tag, listed(stale)])
-    database.executemany("INSERT OR IGNORE INTO spot_checks (tag, photo) VALUES (?, ?)", [[tag, one] for one in photos])
+    new = [[tag, photo, was_tagged] for photo in photos if photo not in waiting]
+    database.executemany("REPLACE INTO spot_checks (tag, photo, was_tagged) VALUES (?, ?, ?)", new)
 
 
 def clear_spot_checks(database: sqlite3.Connection, tag: int | None = None) -> None:

@@ -19,6 +19,7 @@ from tagwell.model.zeroshot.prior import Prior
 
 # A row is float32: these four numbers, the weights, and the embedding of the tag's words.
 PRIOR_WEIGHT, BIAS, THRESHOLD, GAIN, WEIGHTS = range(5)
+IS_SCORED = "(state IN ('shown', 'hidden') OR merged_into IS NOT NULL)"
 TO_RELEARN = "an earlier model"  # begins `heads.learned_from` while a tag's answers wait for their photos' features
 
 
@@ -141,7 +142,7 @@ def read_heads(
     """
     found = database.execute(
         f"SELECT id, name, heads.description, shift, coalesce({which}, start) FROM tags JOIN heads ON tag = id "
-        f"WHERE model = ? AND (? OR (? AND state IN ('shown', 'hidden')) OR id IN {ANY_OF}) ORDER BY id",
+        f"WHERE model = ? AND (? OR (? AND {IS_SCORED}) OR id IN {ANY_OF}) ORDER BY id",
         [model.id, model.single_label, only is None, listed(only or [])],
     ).fetchall()
     tags, names, descriptions, shifts, blobs = zip(*found, strict=True) if found else [()] * 5
@@ -163,7 +164,7 @@ def write_start(
 
 def learned_from(database: sqlite3.Connection, model: Model) -> dict[int, str | None]:
     """For each tag that has a head: a digest of the answers that it has learned from."""
-    query = "SELECT tag, learned_from FROM heads JOIN tags ON id = tag WHERE model = ? AND state IN ('shown', 'hidden')"
+    query = f"SELECT tag, learned_from FROM heads JOIN tags ON id = tag WHERE model = ? AND {IS_SCORED}"
     return dict(database.execute(query, [model.id]))
 
 
@@ -171,6 +172,15 @@ def write_learned(database: sqlite3.Connection, model: Model, tag: int, row: np.
     query = "UPDATE heads SET previous = learned, learned = ?, learned_from = ? WHERE model = ? AND tag = ?"
     database.execute(query, [row.tobytes(), digest, model.id, tag])
     database.execute("UPDATE tags SET taught = ? WHERE id = ?", [digest is not None, tag])
+
+
+def mark_to_relearn(database: sqlite3.Connection, model: Model, tag: int) -> None:
+    query = "UPDATE heads SET learned_from = ? WHERE model = ? AND tag = ? AND learned_from IS NOT NULL"
+    database.execute(query, [TO_RELEARN, model.id, tag])
+
+
+def tags_with_a_previous(database: sqlite3.Connection, model: Model) -> set[int]:
+    return set(column(database, "SELECT tag FROM heads WHERE model = ? AND learned IS NOT previous", model.id))
 
 
 def swap_with_previous(database: sqlite3.Connection, model: Model, tags: Iterable[int]) -> None:

@@ -37,7 +37,12 @@ class OwnerTable:
 OWNER_TABLES = (
     OwnerTable("preferences", ("name",), ("value",)),
     OwnerTable("roots", ("path",), ("device",)),
-    OwnerTable("tags", ("uid",), ("name", "description", "state", "own", "shift", "taught", "renamed"), numbered=True),
+    OwnerTable(
+        "tags",
+        ("uid",),
+        ("name", "description", "state", "own", "shift", "taught", "renamed", "basis", "merged_into"),
+        numbered=True,
+    ),
     OwnerTable("names", ("key",), ("tag", "merged", "folded")),
     OwnerTable("answers", ("tag", "photo"), ("yes", "time"), "said"),
     OwnerTable("albums", ("uid",), ("name",), numbered=True, part="albums"),
@@ -132,7 +137,9 @@ def apply(database: sqlite3.Connection, changes: Mapping[str, Changes]) -> None:
         if table.numbered:
             values["id"] = f"iif(EXISTS (SELECT 1 FROM {table.name} WHERE id = :id), NULL, :id)"
         known = " AND ".join(f"{_number(name)} IS NOT NULL" for name in references) or "true"
-        updates = ", ".join(f"{name} = excluded.{name}" for name in table.values or table.key)
+        updates = ", ".join(
+            f"{name} = iif(instr(:unstated, ' {name} '), {name}, excluded.{name})" for name in table.values or table.key
+        )
         database.executemany(
             f"INSERT INTO {table.name} ({', '.join(values)}) SELECT {', '.join(values.values())} WHERE {known} "
             f"ON CONFLICT ({', '.join(table.key)}) DO UPDATE SET {updates}",
@@ -172,7 +179,7 @@ def _rows(database: sqlite3.Connection, table: OwnerTable, source: str, only_key
 
 def _decoded(table: OwnerTable, rows: Iterable[Row]) -> list[Row]:
     blank = dict.fromkeys([*table.columns, "id"])  # a backup from before a column was added lacks it
-    return [_converted(table, blank | row, 1) for row in rows]
+    return [_converted(table, blank | row, 1) | {"unstated": f" {' '.join(blank.keys() - row)} "} for row in rows]
 
 
 def _converted(table: OwnerTable, row: Row, direction: int) -> Row:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tagwell.library.db.features import Block, blocks, prior_logits
+from tagwell.library.db.features import Block, blocks, blocks_of, prior_logits
 from tagwell.library.db.models import Heads, Model
 from tagwell.library.db.photos import photo_count_bound
-from tagwell.library.db.sql import ANY_OF, listed, scalar
+from tagwell.library.db.sql import ANY_OF, FAMILY, column, listed, scalar
 from tagwell.library.db.tags import touch
 from tagwell.model.head import Head, predicted, probabilities
 
@@ -55,11 +55,16 @@ def compute_logits(database: sqlite3.Connection, heads: Heads) -> TagLogits:
 
 
 def with_new_photos(database: sqlite3.Connection, known: TagLogits) -> TagLogits:
+    return with_blocks(database, known, blocks(database, known.heads.model, known.through))
+
+
+def with_blocks(database: sqlite3.Connection, known: TagLogits, some: Iterable[Block]) -> TagLogits:
     head, model, through = known.heads.head, known.heads.model, known.through
     more = ((0, photo_count_bound(database) - len(known.priors)), (0, 0))
     priors, logits = (np.pad(part, more, constant_values=np.nan) for part in (known.priors, known.logits))
-    for block in blocks(database, model, through):
-        priors[block.photos] = prior_logits(database, model, head.prior, block)[0] if head.prior else 0
+    prior = head.prior if head.prior and head.prior.tags.any() else None  # a tag from examples has no words
+    for block in some:
+        priors[block.photos] = prior_logits(database, model, prior, block)[0] if prior else 0
         logits[block.photos], through = logits_of(head, block, priors[block.photos]), block.through
     return TagLogits(known.heads, priors, logits, through)
 
@@ -68,7 +73,10 @@ def rescored(database: sqlite3.Connection, known: TagLogits, heads: Heads) -> Ta
     """For a head with the same words. Their prior stays, so the regions, which are most of the bytes, are not read."""
     known = with_new_photos(database, known)
     logits = np.full_like(known.logits, np.nan)
-    for block in blocks(database, heads.model):
+    scored = np.flatnonzero(~np.isnan(known.priors).all(axis=1))  # after a first pass, only a few are
+    for block in (
+        blocks_of(database, heads.model, scored) if len(scored) < len(logits) / 2 else blocks(database, heads.model)
+    ):
         logits[block.photos] = logits_of(heads.head, block, known.priors[block.photos])
     return replace(known, heads=heads, logits=logits)
 
@@ -92,7 +100,10 @@ def passing_scores(heads: Heads, photos: np.ndarray, scores: np.ndarray) -> list
 
 
 def tagged_with(database: sqlite3.Connection, model: Model, tag: int) -> Iterator[tuple[int, float]]:
-    return database.execute("SELECT photo, score FROM tagged WHERE model = ? AND tag = ?", [model.id, tag])
+    """Also those of the tags that were merged into it. A photo's best score comes first."""
+    family = column(database, f"SELECT id FROM {FAMILY}", tag)
+    query = f"SELECT photo, score FROM tagged WHERE model = ? AND tag IN {ANY_OF}"
+    return database.execute(query + " ORDER BY score DESC" * (len(family) > 1), [model.id, listed(family)])
 
 
 def add_tagged(database: sqlite3.Connection, model: Model, rows: Iterable[Tagged]) -> None:

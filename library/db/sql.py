@@ -6,6 +6,13 @@ from collections.abc import Iterable
 from typing import Any
 
 ANY_OF = "(SELECT value FROM json_each(?))"  # follows IN, and takes `listed`
+# Follows IN, and takes a tag: it, and those that were merged into it.
+FAMILY = """(
+    WITH RECURSIVE family AS (
+        SELECT id, uid FROM tags WHERE id = ? UNION
+        SELECT tags.id, tags.uid FROM tags JOIN family ON merged_into = family.uid
+    ) SELECT id FROM family
+)"""
 
 
 def listed(numbers: Iterable[Any]) -> str:

@@ -3,20 +3,23 @@
 import itertools
 import re
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from tagwell.core.tag_names import fold, tag_key
-from tagwell.library.db.answers import move_answers
+from tagwell.library.db.answers import drop_shared_answers, move_answers
 from tagwell.library.db.notes import next_revision
-from tagwell.library.db.sql import ANY_OF, listed, scalar
+from tagwell.library.db.sql import ANY_OF, FAMILY, listed, scalar
 
 State = Literal["shown", "hidden", "removed", "merged"]
+# A tag goes by its "examples" alone, or by "answers" and keywords alone, and then learns nothing.
+Basis = Literal["examples", "answers"]
 
 SELECT = """
     SELECT id, uid, name, coalesce(heads.description, tags.description, ''), tags.description, state, own, shift,
-        taught, renamed, revision, tag IS NOT NULL, EXISTS (SELECT 1 FROM answers WHERE answers.tag = id)
+        taught, renamed, basis, merged_into, revision, tag IS NOT NULL,
+        EXISTS (SELECT 1 FROM answers WHERE answers.tag = id)
     FROM tags LEFT JOIN heads ON tag = id AND model = (SELECT id FROM models WHERE state = 'active')
 """
 
@@ -33,6 +36,8 @@ class StoredTag:
     shift: float  # of its threshold, in log-odds
     taught: bool  # it has learned from answers, and does so again under another model
     renamed: bool
+    basis: Basis | None  # None where it goes by its words, or by its model's training
+    merged_into: str | None  # that tag's uid, where it keeps its head and its answers, so that the merge can be undone
     revision: int  # changes with its answers and its scores
     has_head: bool
     has_answers: bool
@@ -114,9 +119,41 @@ def rename(database: sqlite3.Connection, tag: int, name: str) -> None:
 
 
 def merge(database: sqlite3.Connection, tag: int, into: int, *, yes_wins: bool = True) -> None:
+    """For good, with its answers."""
     move_answers(database, tag, into, yes_wins=yes_wins)
     database.execute("UPDATE names SET tag = ?, merged = 1 WHERE tag = ?", [into, tag])
     update_tag(database, tag, state="merged")
+
+
+def link(database: sqlite3.Connection, tag: StoredTag, into: StoredTag) -> None:
+    """A merge in which the tag keeps its head and its answers, and `into` has its photos too."""
+    database.execute("UPDATE names SET tag = ?, merged = 1 WHERE tag = ?", [into.id, tag.id])
+    update_tag(database, tag.id, state="merged", merged_into=into.uid)
+    touch(database, [tag.id])
+
+
+def unlink(database: sqlite3.Connection, tag: StoredTag, into: StoredTag) -> None:
+    drop_shared_answers(database, tag.id, into.id)
+    touch(database, [tag.id])
+    update_tag(database, tag.id, state="shown", merged_into=None)
+    for one in family_of(database, tag.id):
+        keys = {tag_key(one.name), tag_key(one.first_name)} - {tag_key(into.name)}
+        rows = [[tag.id, one.id != tag.id, key, into.id] for key in keys]
+        database.executemany("UPDATE names SET tag = ?, merged = ? WHERE key = ? AND tag = ?", rows)
+
+
+def family_of(database: sqlite3.Connection, tag: int) -> list[StoredTag]:
+    """It, and then the tags that were merged into it."""
+    query = f"{SELECT} WHERE id IN {FAMILY} ORDER BY merged_into IS NOT NULL, id"
+    return [StoredTag(*row) for row in database.execute(query, [tag])]
+
+
+def root_of(tags: Mapping[int, StoredTag], tag: int) -> StoredTag:
+    """The tag itself, or the one that it has ended up in."""
+    found = tags[tag]
+    while found.merged_into:
+        found = next(one for one in tags.values() if one.uid == found.merged_into)
+    return found
 
 
 def join_namesakes(database: sqlite3.Connection) -> None:
@@ -124,14 +161,20 @@ def join_namesakes(database: sqlite3.Connection) -> None:
     names = read_names(database)
     named = set(names.tags.values())
     for tag in all_tags(database).values():
-        is_unreachable = tag.id not in named and tag.has_answers and tag.state != "removed"
+        is_unreachable = tag.id not in named and tag.has_answers and tag.state != "removed" and not tag.merged_into
         if is_unreachable and (into := names.find(tag.name)):
             merge(database, tag.id, into, yes_wins=False)
 
 
 def touch(database: sqlite3.Connection, tags: Iterable[int]) -> None:
-    query = f"UPDATE tags SET revision = max(revision + 1, ?) WHERE id IN {ANY_OF}"
-    database.execute(query, [next_revision(), listed(tags)])
+    """Also the tags that they were merged into."""
+    query = f"""
+        WITH RECURSIVE touched AS (
+            SELECT id, merged_into FROM tags WHERE id IN {ANY_OF} UNION
+            SELECT tags.id, tags.merged_into FROM tags JOIN touched ON uid = touched.merged_into
+        ) UPDATE tags SET revision = max(revision + 1, ?) WHERE id IN (SELECT id FROM touched)
+    """
+    database.execute(query, [listed(tags), next_revision()])
 
 
 def touch_changed(database: sqlite3.Connection) -> None:

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Mapping
+from dataclasses import replace
 
 from tagwell.library.db.notes import note, set_note
 from tagwell.library.db.tags import Names, StoredTag
@@ -16,4 +17,4 @@ def read_taxonomy(database: sqlite3.Connection, tags: Mapping[int, StoredTag], n
     """Of the tags that are shown or hidden. One that was merged leaves its relations to the tag that it went into."""
     now = {tag.id: names.find(tag.name) if tag.state == "merged" else tag.id for tag in tags.values()}
     listed = {old: new for old, new in now.items() if new and tags[new].is_listed}
-    return Taxonomy[int].from_json(note(database, "taxonomy", [])).rekeyed(listed)
+    return replace(Taxonomy[int].from_json(note(database, "taxonomy", [])), merged={}).rekeyed(listed)

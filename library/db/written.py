@@ -118,7 +118,13 @@ def finish_review(database: sqlite3.Connection, path: Path, keywords: Iterable[s
 
 def timed_answers(database: sqlite3.Connection, photo: int) -> dict[int, tuple[bool, int]]:
     """By tag, each with its time in nanoseconds."""
-    rows = database.execute("SELECT tag, yes, coalesce(time, 0) FROM answers WHERE photo = ?", [photo])
+    query = """
+        WITH RECURSIVE said AS (
+            SELECT tag, merged_into, yes, time FROM answers JOIN tags ON id = tag WHERE photo = ? UNION
+            SELECT id, tags.merged_into, yes, time FROM said JOIN tags ON uid = said.merged_into
+        ) SELECT tag, max(yes), coalesce(time, 0) FROM said WHERE merged_into IS NULL GROUP BY tag
+    """
+    rows = database.execute(query, [photo])
     return {tag: (bool(yes), time) for tag, yes, time in rows}
 
 

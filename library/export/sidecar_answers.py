@@ -109,4 +109,4 @@ def add_missing_tags(library: Library, answers: Sequence[Answers]) -> None:
         with library.lock("adding"), suppress(TagwellError):
             with library.reading() as database:
                 new = [word for word in words.values() if not tag_named(database, word)]
-            add_tags(library, dict.fromkeys(new, ""), has_examples=True, idle=True)
+            add_tags(library, dict.fromkeys(new, ""), "answers")

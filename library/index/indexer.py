@@ -28,6 +28,7 @@ from tagwell.library.index.roots import add_roots, drop_moved_roots, read_roots
 from tagwell.library.index.scan import shot_name
 from tagwell.library.index.stacks import update_stacks
 from tagwell.library.index.write import write_photo
+from tagwell.library.teach.first_pass import finish_scoring
 from tagwell.media.places import gazetteer
 from tagwell.model import Tagger
 
@@ -76,7 +77,7 @@ def index(
         if is_pending:
             model_change.switch(library, tagger, model)
         review_changed(library)
-        if has_changes:
+        if finish_scoring(library, model) or has_changes:
             model_change.relearn(library, model)
         with library.writing() as database:
             if has_changes:

@@ -10,6 +10,7 @@ from tagwell.core.errors import TagwellError
 from tagwell.library.db.connection import Library
 from tagwell.library.index.roots import is_within, read_roots
 from tagwell.library.index.scan import STUB_SUFFIXES, WANTED, split
+from tagwell.library.teach.first_pass import unfinished_tags
 from tagwell.media.folders import walk
 
 log = logging.getLogger(__name__)
@@ -38,10 +39,9 @@ def watch_folders(library: Library, start_indexing: Callable[[], bool]) -> None:
 
 
 def fingerprint(library: Library) -> int:
-    """Of the names, sizes and dates of the photos and their sidecars."""
+    """Of the names, sizes and dates of the photos and their sidecars, and of the tags that wait for the indexer."""
     with library.reading() as database:
-        roots = read_roots(database)
-    total = 0
+        roots, total = read_roots(database), sum(unfinished_tags(database))
     for folder, entries in (listed for root in roots for listed in walk(str(root))):
         if not is_within(folder, library.folder):
             total += sum(_hash(entry) for entry in entries if split(entry.name)[1] in WATCHED)

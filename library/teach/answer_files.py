@@ -1,6 +1,7 @@
 """Imports answers from any label file that `train` reads, and exports them as one."""
 
 import logging
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
@@ -12,13 +13,13 @@ from tagwell.core.tag_names import nearest, tag_key
 from tagwell.library.db.connection import Library
 from tagwell.library.db.files import photos_by_keyword
 from tagwell.library.db.photos import photo_ids
-from tagwell.library.db.tags import all_tags
+from tagwell.library.db.tags import Basis, all_tags
 from tagwell.library.export.tables import write_rows
 from tagwell.library.index.lookup import id_of_file
 from tagwell.library.search.photos import describe_all
 from tagwell.library.search.snapshot import Snapshot
 from tagwell.library.search.tag_index import KEYWORD
-from tagwell.library.teach.answers import record
+from tagwell.library.teach.answers import basis_for, record
 from tagwell.library.teach.tags import active_tag, add_tags, aliased_tag, names_by_folded, tag_by_id
 from tagwell.train.data.dataset import UNKNOWN, YES, Problem, ProblemKind, abridged
 from tagwell.train.data.read import read_dataset
@@ -90,7 +91,9 @@ def load_answers(library: Library, file: Path, new_tags: bool = False, **stated:
     row_ids = [ids[example.photo] for example in dataset.examples]
     is_answer = (dataset.labels != UNKNOWN) & np.array(list(map(bool, row_ids)))[:, None]
     columns = np.flatnonzero(is_answer.any(axis=0)).tolist()
-    tags = dict(zip(columns, _tags(library, [dataset.tags[column] for column in columns], new_tags), strict=True))
+    with_a_yes = {dataset.tags[column] for column in np.flatnonzero((is_answer & (dataset.labels == YES)).any(axis=0))}
+    names_given = [dataset.tags[column] for column in columns]
+    tags = dict(zip(columns, _tags(library, names_given, with_a_yes, new_tags), strict=True))
     answers: dict[int, dict[str, bool]] = {}
     for row, column in np.argwhere(is_answer).tolist():
         given, yes = answers.setdefault(tags[column], {}), bool(dataset.labels[row, column] == YES)
@@ -111,7 +114,7 @@ def load_answers(library: Library, file: Path, new_tags: bool = False, **stated:
     return AnswerImport(sum(map(len, answers.values())), changes, problems)
 
 
-def _tags(library: Library, names: list[str], new_tags: bool) -> list[int]:
+def _tags(library: Library, names: list[str], with_a_yes: set[str], new_tags: bool) -> list[int]:
     with library.reading() as database:
         found = {name: active_tag(database, name) for name in names}
         for name in [] if new_tags else [name for name in names if not found[name]]:
@@ -124,8 +127,18 @@ def _tags(library: Library, names: list[str], new_tags: bool) -> list[int]:
             for name in (name for key, name in new.items() if key not in keywords):
                 if near := nearest(name, known, TYPO_SIMILARITY):
                     raise RefusalError(f'No tag is called "{name}". Did you mean {near}? To add it, give --new-tags.')
-    added = {}
+        by_basis = defaultdict[Basis | None, list[str]](list)
+        for name in new.values():
+            by_basis[basis_for(database, name, name in with_a_yes)].append(name)
+    added: dict[str, int] = {}
     if new:
         log.info("New tags: %s", abridged(list(new.values()), 20))
-        added = dict(zip(new, add_tags(library, dict.fromkeys(new.values(), ""), has_examples=True), strict=True))
+    for basis, some in by_basis.items():
+        added |= zip(
+            map(tag_key, some), add_tags(library, dict.fromkeys(some, ""), basis, has_answers=True), strict=True
+        )
+    for name in by_basis["answers"]:
+        log.info("%s is a keyword, so it stays on its own photos. To teach it: tagwell learn --from-examples TAG", name)
+    for tag in (tag for tag in found.values() if tag and tag.state == "hidden"):
+        log.info("%s is hidden, so no search shows these answers. Show it again on the teach page.", tag.name)
     return [tag.id if tag else added[tag_key(name)] for name, tag in found.items()]

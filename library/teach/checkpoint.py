@@ -8,11 +8,12 @@ from typing import Any
 from tagwell.core.child_process import child_main, run_child
 from tagwell.core.errors import RefusalError, TagwellError
 from tagwell.core.settings import Settings
+from tagwell.core.tag_names import tag_key
 from tagwell.library.db.answers import count_answers
 from tagwell.library.db.backup import library_id
 from tagwell.library.db.connection import Library
 from tagwell.library.db.models import Heads, active_model, read_heads
-from tagwell.library.db.tags import all_tags, read_names
+from tagwell.library.db.tags import all_tags, read_names, root_of
 from tagwell.library.db.taxonomy import read_taxonomy
 from tagwell.library.taggers import active_settings
 from tagwell.model.runtime.loader import prepare_checkpoint
@@ -29,10 +30,14 @@ def write_checkpoint(library: Library, path: Path) -> None:
 def taught_head(database: sqlite3.Connection) -> Heads:
     """Without the hidden tags, except where they are classes, which the others' scores depend on."""
     known = all_tags(database)
-    heads = read_heads(database, active_model(database), [tag.id for tag in known.values() if tag.state == "shown"])
+    roots = {tag: root_of(known, tag) for tag in known}
+    heads = read_heads(database, active_model(database), [tag for tag in known if roots[tag].state == "shown"])
     names = dict(zip(heads.tags, heads.head.names, strict=True))
-    taxonomy = read_taxonomy(database, known, read_names(database)).rekeyed(names)
-    return replace(heads, head=replace(heads.head, taxonomy=taxonomy))
+    merged = {tag: roots[tag].id for tag in names if known[tag].merged_into}
+    for tag in merged:  # the tag that it went into may have taken its name
+        names[tag] += f" (merged {tag})" * (tag_key(names[tag]) in (tag_key(names[one]) for one in names if one != tag))
+    taxonomy = replace(read_taxonomy(database, known, read_names(database)), merged=merged).rekeyed(names)
+    return replace(heads, head=replace(heads.head, names=tuple(names.values()), taxonomy=taxonomy))
 
 
 def provenance(database: sqlite3.Connection, heads: Heads) -> dict[str, Any]:

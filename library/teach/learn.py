@@ -9,30 +9,21 @@ import numpy as np
 
 from tagwell.core.errors import RefusalError
 from tagwell.library.db import models
-from tagwell.library.db.features import encoded_photos, pooled_of
+from tagwell.library.db.features import encoded_photos
 from tagwell.library.db.models import (
-    BIAS,
-    PRIOR_WEIGHT,
-    THRESHOLD,
     TO_RELEARN,
-    WEIGHTS,
     Heads,
     Model,
-    log_odds,
     read_heads,
     rows_of,
 )
 from tagwell.library.db.notes import note, set_note
 from tagwell.library.db.photos import photo_ids
 from tagwell.library.db.scores import TagLogits, read_logits, rescored, tagged_with, write_logits
-from tagwell.library.db.tags import all_tags
+from tagwell.library.db.tags import StoredTag, all_tags, root_of
 from tagwell.library.search.snapshot import Snapshot, SnapshotCache
-from tagwell.library.search.tag_index import NO
-from tagwell.model.head import probabilities
-from tagwell.train.active.update import CONFIDENT_MARGIN, Origin, ScoredPhotos, update_tag
+from tagwell.library.teach.fit import Fitter, labels_of
 
-UNLABELLED_SAMPLE = 400  # unanswered photos that each fit sees
-MAX_ANSWERS = 4000  # of each kind, which bounds a fit's time and memory
 TAG_BATCH_SIZE = 64
 EXAMPLES_SHOWN = 3
 
@@ -56,21 +47,21 @@ def learn(snapshots: SnapshotCache, only: Iterable[int] | None = None) -> list[T
 
 
 def refit(snapshot: Snapshot, model: Model, only: Iterable[int] | None) -> list[TagChange]:
-    """Each fit starts from the tag's first head and all its answers, so the order of the rounds does not matter.
+    """Each fit is from the tag's start and all its answers, so taking an answer back takes back what it taught.
 
     The caller holds the learning lock.
     """
     with snapshot.library.reading() as database:
-        learned_from = models.learned_from(database, model)
-        wanted = learned_from.keys() & set(learned_from if only is None else only)
-        said = {tag: snapshot.tags.labels_for(tag) for tag in sorted(wanted)}
-        digests = {tag: _digest(database, model, entries, learned_from[tag]) for tag, entries in said.items()}
+        learned_from, known = models.learned_from(database, model), all_tags(database)
+        wanted = _with_merged(known, learned_from, only)
+        said = {tag: labels_of(database, snapshot, known, tag) for tag in wanted}
+        digests = {tag: _digest(database, model, labels, learned_from[tag]) for tag, labels in said.items()}
         due = [tag for tag in said if digests[tag] != learned_from[tag]]
-        rows, parts = dict[int, np.ndarray](), []
+        fitter, rows, parts = Fitter(database, model, snapshot.photos.present), dict[int, np.ndarray](), []
         for tags in _groups(due, model):
             now = read_logits(database, read_heads(database, model, tags))
             start = _initial_logits(database, model, now)
-            rows |= {tag: _fit(database, start, tag, said[tag], snapshot.photos.present) for tag in tags}
+            rows |= {tag: fitter.fit(start, tag, said[tag]) for tag in tags}
             parts.append(_with_rows(database, model, now, rows))
     if not due:
         return []
@@ -82,14 +73,17 @@ def refit(snapshot: Snapshot, model: Model, only: Iterable[int] | None) -> list[
         return _write(snapshot, database, model, parts, due)
 
 
-def undo(snapshots: SnapshotCache) -> list[TagChange]:
-    """The answers stay, and are learned from again when a tag gets a new one. A second undo takes back the first."""
+def undo(snapshots: SnapshotCache, only: Iterable[int] | None = None) -> list[TagChange]:
+    """Of these tags, or else of those that learned last. A second undo takes back the first.
+
+    The answers stay, and are learned from again when a tag gets a new one.
+    """
     with (library := snapshots.library).lock("learning"):
         snapshot = snapshots.current()
         with library.reading() as database:
-            model = models.active_model(database)
-            last = models.learned_from(database, model).keys() & note(database, "last_learned", [])
-            earlier = read_heads(database, model, last, "previous")
+            model, only = models.active_model(database), note(database, "last_learned", []) if only is None else only
+            scored = models.learned_from(database, model).keys() & models.tags_with_a_previous(database, model)
+            earlier = read_heads(database, model, last := _with_merged(all_tags(database), scored, only), "previous")
             rows = {tag: row for tag, row in zip(earlier.tags, rows_of(earlier.head), strict=True) if tag in last}
             if not rows:
                 raise RefusalError("There is no earlier model to bring back.")
@@ -102,13 +96,18 @@ def undo(snapshots: SnapshotCache) -> list[TagChange]:
             return _write(snapshot, database, model, parts, rows)
 
 
-def _digest(database: sqlite3.Connection, model: Model, said: np.ndarray, before: str | None) -> str | None:
+def _with_merged(known: dict[int, StoredTag], scored: Iterable[int], only: Iterable[int] | None) -> list[int]:
+    wanted = set(known if only is None else only)
+    return sorted(tag for tag in scored if tag in wanted or root_of(known, tag).id in wanted)
+
+
+def _digest(database: sqlite3.Connection, model: Model, labels: np.ndarray, before: str | None) -> str | None:
     """Of the labels that can be used. While others wait for their photos' features, the indexer will ask again."""
-    if not len(said):
+    if not len(labels):
         return before if before == TO_RELEARN else None
-    usable = said[np.isin(said["photo"], encoded_photos(database, model, said["photo"]))]
-    digest = hashlib.sha256((usable["photo"] * usable["score"]).tobytes()).hexdigest()[:20]
-    return digest if len(usable) == len(said) else f"{TO_RELEARN}, and {digest}"
+    usable = labels[np.isin(labels["photo"], encoded_photos(database, model, labels["photo"]))]
+    digest = hashlib.sha256((usable["photo"] * np.where(usable["yes"], 1.0, -1.0)).tobytes()).hexdigest()[:20]
+    return digest if len(usable) == len(labels) else f"{TO_RELEARN}, and {digest}"
 
 
 def _groups(tags: list[int], model: Model) -> list[list[int]]:
@@ -121,37 +120,6 @@ def _initial_logits(database: sqlite3.Connection, model: Model, now: TagLogits) 
     if not start.head.weights.any():  # then the features need not be read
         return replace(now, heads=start, logits=start.head.logits(None, now.priors) + 0 * now.logits)
     return rescored(database, now, start)
-
-
-def _fit(database: sqlite3.Connection, start: TagLogits, tag: int, said: np.ndarray, present: np.ndarray) -> np.ndarray:
-    """The tag's new row."""
-    head, index, odds = start.heads.head, start.heads.tags.index(tag), start.odds(tag)
-    row, random = rows_of(head)[index], np.random.default_rng(0)
-    said = random.permutation(said[~np.isnan(odds[said["photo"]])])
-    yes, no = (said["photo"][chosen][:MAX_ANSWERS] for chosen in (said["score"] != NO, said["score"] == NO))
-    if not len(said):
-        return row
-    unanswered = np.setdiff1d(np.flatnonzero(present & ~np.isnan(odds[: len(present)])), said["photo"])
-    others, answered = random.permutation(unanswered)[:UNLABELLED_SAMPLE], np.concatenate([yes, no])
-    pooled = pooled_of(database, start.heads.model, np.concatenate([answered, others]))
-
-    origin: Origin = "class" if head.single_label else "labels" if head.weights[index].any() else "words"
-    threshold = 0 if head.single_label else float(log_odds(row[THRESHOLD]))
-    correction = update_tag(
-        ScoredPhotos(pooled[: len(answered)], odds[answered]),
-        np.arange(len(answered)) < len(yes),
-        ScoredPhotos(pooled[len(answered) :], odds[others]),
-        threshold,
-        origin,
-        finds=int(np.count_nonzero(odds[unanswered] > threshold + 2 * CONFIDENT_MARGIN)),
-    )
-    weights = slice(WEIGHTS, WEIGHTS + len(correction.weights))
-    row[PRIOR_WEIGHT] *= correction.scale
-    row[BIAS] = correction.scale * row[BIAS] + correction.bias
-    row[weights] = correction.scale * row[weights] + correction.weights
-    if origin == "words":
-        row[THRESHOLD] = probabilities(np.array(correction.threshold))
-    return row
 
 
 def _with_rows(database: sqlite3.Connection, model: Model, now: TagLogits, new: dict[int, np.ndarray]) -> TagLogits:
@@ -172,7 +140,8 @@ def _write(
             if photo < snapshot.photos.size and snapshot.photos.present[photo]
         }
 
-    before, changes, known = {tag: tagged(tag) for tag in tags}, [], all_tags(database)
+    known, changes = all_tags(database), []
+    before = {root: tagged(root) for root in dict.fromkeys(root_of(known, tag).id for tag in tags)}
     for columns in parts:
         # Read again for the owner's shifts of the thresholds.
         write_logits(database, columns.under(read_heads(database, model, columns.heads.tags)))

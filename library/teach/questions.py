@@ -1,4 +1,4 @@
-"""Active learning: which photos to ask about. Most are near the threshold, and a few are random spot checks."""
+"""Active learning: which photos to ask about. Most are near the threshold, on both sides, and a few are spot checks."""
 
 from collections.abc import Sequence
 
@@ -12,16 +12,18 @@ from tagwell.library.db.photos import photo_numbers
 from tagwell.library.db.scores import cache_logits, cached_through, read_logits
 from tagwell.library.search.snapshot import Snapshot
 from tagwell.library.teach.tags import head_for, tag_by_id
-from tagwell.train.active.sampling import TARGET_MARGIN, select_queries
+from tagwell.train.active.sampling import MISSED_MARGIN, WRONG_MARGIN, select_queries
 
-SPOT_CHECK_INTERVAL = 6  # of the questions is a spot check
+ROUND = 12  # questions, of which one on each side of the threshold is a spot check
+MIN_NEAR_MISSES = 24
+MISSED_SHARE = 0.4  # of the other questions are about photos that lack the tag
 EACH_SIDE = 6  # of a border
 POOL, MAX_POOLS = 10, 20  # candidates for each question
 SAMPLE = 400  # photos that stand for the library, or for the answers
 
 
 def questions(
-    snapshot: Snapshot, tag: int, count: int = 12, *, only_checks: bool = False, skipped: Sequence[str] = ()
+    snapshot: Snapshot, tag: int, count: int = ROUND, *, only_checks: bool = False, skipped: Sequence[str] = ()
 ) -> list[int]:
     """The photos' numbers. Until they are answered, asking again gives the same."""
     odds, threshold, model = odds_of(snapshot, tag)
@@ -30,28 +32,41 @@ def questions(
     with snapshot.library.reading() as database:
         is_open &= ~np.isin(np.arange(len(is_open)), photo_numbers(database, skipped))
     is_tagged = is_open & snapshot.photos.mask(snapshot.tags.photos_with(tag)["photo"])
-    checks = _spot_checks(snapshot, tag, is_tagged, count if only_checks else count // SPOT_CHECK_INTERVAL)
-    if only_checks:
-        return checks
-    is_open[checks] = is_open[snapshot.tags.photos_by_kinds(tag)] = False
-    distances = np.abs(odds - threshold - TARGET_MARGIN)
-    candidates = np.flatnonzero(is_open)[np.argsort(distances[is_open], kind="stable")]
-    if not len(candidates):
-        return checks
-    random, chosen = np.random.default_rng(0), checks
+    is_open[snapshot.tags.photos_by_kinds(tag)] = False
+    lacking = np.flatnonzero(is_open & ~is_tagged)
+    near_misses = lacking[np.argsort(-odds[lacking], kind="stable")[: near_miss_count(int(is_tagged.sum()))]]
+    each = count // 2 if only_checks else int(count >= ROUND)
+    chosen = _spot_checks(snapshot, tag, True, np.flatnonzero(is_tagged), each)
+    chosen += _spot_checks(snapshot, tag, False, near_misses, each)
+    if only_checks or not is_open.any():
+        return np.random.default_rng(0).permutation(chosen).tolist()  # their order must not give the model's view away
+
+    random = np.random.default_rng(0)
     with snapshot.library.reading() as database:
-        centre = pooled_of(database, model, random.permutation(candidates)[:SAMPLE]).mean(axis=0)
+        centre = pooled_of(database, model, random.permutation(np.flatnonzero(is_open))[:SAMPLE]).mean(axis=0)
 
         def pooled(photos: Sequence[int] | np.ndarray) -> np.ndarray:
             return pooled_of(database, model, photos) if len(photos) else np.empty((0, len(centre)), np.float32)
 
         known, pool = pooled(random.permutation(answered[~np.isnan(odds[answered])])[:SAMPLE]), min(POOL * count, 1000)
-        # A burst of one scene can fill a whole pool, and then the next one is needed.
-        for some in np.split(candidates, range(pool, len(candidates), pool))[:MAX_POOLS]:
-            if len(chosen) < count:
-                rows = select_queries(pooled(some), distances[some], known, pooled(chosen), centre, count - len(chosen))
-                chosen = [*chosen, *some[rows].tolist()]
+        missed = len(chosen) + round(MISSED_SHARE * (count - len(chosen)))
+        for side, margin, wanted in [(~is_tagged, MISSED_MARGIN, missed), (is_open, WRONG_MARGIN, count)]:
+            distances = np.abs(odds - threshold - margin)
+            candidates = np.flatnonzero(is_open & side & ~snapshot.photos.mask(np.array(chosen, int)))
+            candidates = candidates[np.argsort(distances[candidates], kind="stable")[: pool * MAX_POOLS]]
+            # A burst of one scene can fill a whole pool, and then the next one is needed.
+            for some in np.split(candidates, range(pool, len(candidates), pool)):
+                if len(chosen) < wanted and len(some):
+                    rows = select_queries(
+                        pooled(some), distances[some], known, pooled(chosen), centre, wanted - len(chosen)
+                    )
+                    chosen += some[rows].tolist()
     return sorted(chosen, key=lambda photo: -odds[photo])
+
+
+def near_miss_count(guesses: int) -> int:
+    """How many of the best photos without a tag its spot checks are drawn from, if the model gives it to so many."""
+    return max(guesses, MIN_NEAR_MISSES)
 
 
 def border(snapshot: Snapshot, tag: int, threshold: float) -> tuple[list[int], list[int], int]:
@@ -75,8 +90,11 @@ def odds_of(snapshot: Snapshot, tag: int) -> tuple[np.ndarray, float, Model]:
         with snapshot.library.writing() as database:
             if revision(database, "model") == version:
                 cache_logits(database, logits)
-    threshold = 0.5 if model.single_label else heads.head.thresholds[0]
-    return logits.odds(tag)[: snapshot.photos.size], float(log_odds(threshold)), model
+    if model.single_label:
+        return logits.odds(tag)[: snapshot.photos.size], 0, model
+    thresholds = log_odds(heads.head.thresholds)  # of the tags that were merged into it too
+    threshold = float(thresholds[heads.tags.index(tag)])
+    return (logits.logits[: snapshot.photos.size] - thresholds).max(axis=1) + threshold, threshold, model
 
 
 def _is_open(snapshot: Snapshot, answered: np.ndarray, odds: np.ndarray) -> np.ndarray:
@@ -84,12 +102,11 @@ def _is_open(snapshot: Snapshot, answered: np.ndarray, odds: np.ndarray) -> np.n
     return snapshot.photos.present & ~snapshot.photos.mask(answered) & ~np.isnan(odds)
 
 
-def _spot_checks(snapshot: Snapshot, tag: int, is_tagged: np.ndarray, count: int) -> list[int]:
-    """Drawn by chance from the photos that the model alone has tagged, and noted before anyone has answered."""
+def _spot_checks(snapshot: Snapshot, tag: int, have_it: bool, photos: np.ndarray, count: int) -> list[int]:
+    """Drawn by chance from these photos, and noted before anyone has answered."""
     with snapshot.library.writing() as database:
-        waiting = open_spot_checks(database, tag)
-        checks = [photo for photo in waiting if photo < len(is_tagged) and is_tagged[photo]][:count]
+        checks = np.intersect1d(open_spot_checks(database, tag, have_it), photos).astype(int)[:count].tolist()
         random = np.random.default_rng([tag, len(snapshot.tags.labels_for(tag))])
-        checks += random.permutation(np.setdiff1d(np.flatnonzero(is_tagged), checks))[: count - len(checks)].tolist()
-        set_open_spot_checks(database, tag, checks)
+        checks += random.permutation(np.setdiff1d(photos, checks))[: count - len(checks)].tolist()
+        set_open_spot_checks(database, tag, have_it, checks)
     return checks

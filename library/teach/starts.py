@@ -1,4 +1,4 @@
-"""Where each tag's head starts: from a model's own row, or else zero-shot from the owner's words."""
+"""Where each tag's head starts: from a model's own row, zero-shot from the owner's words, or from nothing."""
 
 import sqlite3
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from tagwell.core.tag_names import clean, tag_key
 from tagwell.library.db import backup, models, tags
 from tagwell.library.db.answers import tags_with_a_yes
 from tagwell.library.db.connection import Library
-from tagwell.library.db.models import BIAS, PRIOR_WEIGHT, THRESHOLD, WEIGHTS, Model
+from tagwell.library.db.models import THRESHOLD, WEIGHTS, Model
 from tagwell.library.db.tags import StoredTag
 from tagwell.model import Tagger
 from tagwell.model.taxonomy import Taxonomy
@@ -30,14 +30,16 @@ class Adoption(NamedTuple):
     taxonomy: Taxonomy[int]
 
 
-def zero_shot_row(library: Library, model: Model, words: str, idle: bool = False) -> np.ndarray:
-    """An `idle` tag finds no photo until it has examples."""
+def idle_row(model: Model) -> np.ndarray:
+    """It finds no photo. A tag that goes by its examples starts so."""
+    return np.array([0, UNTRAINED_BIAS, 0.5, 1, *np.zeros(model.row_length - WEIGHTS)], np.float32)
+
+
+def zero_shot_row(library: Library, model: Model, words: str) -> np.ndarray:
     if not model.vocabulary:
-        return np.array([0, UNTRAINED_BIAS, 0.5, 1, *np.zeros(model.row_length - WEIGHTS)], np.float32)
+        return idle_row(model)
     embed = text_encoder(model.backbone, library.settings).embed
     (row,) = models.rows_of(zero_shot_head([TagSpec(words)], model.backbone, model.width, model.vocabulary, embed))
-    if idle:
-        row[[PRIOR_WEIGHT, BIAS]] = 0, UNTRAINED_BIAS
     return row
 
 
@@ -53,7 +55,7 @@ def starts_under(library: Library, model: Model, tagger: Tagger) -> Adoption:
     for index, (tag, row) in enumerate(zip(map(known.get, matches), models.rows_of(head), strict=True)):
         description = head.descriptions[index]
         is_from_words = head.prior and not head.single_label and not head.weights[index].any()
-        if not tag or (is_from_words and tag.own_description not in (None, description)):
+        if not tag or (tag.basis and origin) or (is_from_words and tag.own_description not in (None, description)):
             continue
         # The owner's shift is applied when a head is read, so it must come out of a head that has it built in.
         is_shifted = tagger.training.get("method") == "taught" and row[THRESHOLD] == old_thresholds.get(tag.id)
@@ -63,11 +65,14 @@ def starts_under(library: Library, model: Model, tagger: Tagger) -> Adoption:
         if not tag.own and not tag.renamed and tag_key(tag.name) == tag_key(head.names[index]):
             spellings[tag.id] = clean(head.names[index])
     for tag in known.values():
-        if tag.id not in starts and tag.is_listed and (tag.own or tag.has_answers) and not model.single_label:
+        is_kept = tag.merged_into or (tag.is_listed and (tag.own or tag.has_answers))
+        if is_kept and not model.single_label and (tag.id not in starts or (tag.basis == "examples" and tag.own)):
             description, row = old_starts.get(tag.id, (tag.own_description or "", None))
-            if row is None or tag.own_description not in (None, description):
-                description, idle = tag.own_description or "", not tag.own and tag.id not in with_a_yes
-                row = zero_shot_row(library, model, description or tag.first_name, idle)
+            if tag.basis or not (row is not None or tag.own or tag.merged_into or tag.id in with_a_yes):
+                row = idle_row(model)
+            elif row is None or tag.own_description not in (None, description):
+                description = tag.own_description or ""
+                row = zero_shot_row(library, model, description or tag.first_name)
             starts[tag.id] = description, row
     matched = {name: tag for name, tag in zip(head.names, matches, strict=True) if tag}
     by_former_name = {name: found for name in head.names if (found := former.find(name))}
@@ -80,8 +85,11 @@ def _matches(database: sqlite3.Connection, names: tuple[str, ...], uids: list[st
     A tag's first name counts before its present one, or two tags whose names were swapped would swap their heads.
     """
     known, former = tags.all_tags(database), tags.read_names(database)
-    whole: list[StoredTag] = [tag for tag in known.values() if tag.state != "merged"]
-    by_uid, by_name = {tag.uid: tag.id for tag in whole}, {tag_key(tag.name): tag.id for tag in whole}
+    whole: list[StoredTag] = [tag for tag in known.values() if tag.state != "merged" or tag.merged_into]
+    by_uid, by_name = (
+        {tag.uid: tag.id for tag in whole},
+        {tag_key(tag.name): tag.id for tag in whole if not tag.merged_into},
+    )
     keys = [tag_key(clean(name)) for name in names]
     by_former = {key: former.find(key) for key in keys if former.key_of(key) not in former.merged}
     matches, taken = [0] * len(names), set[int]()

@@ -7,14 +7,15 @@ import numpy as np
 from tagwell.core.errors import NotFoundError, RefusalError
 from tagwell.core.tag_names import MAX_TAG_LENGTH, clean, fold, forms, nearest, tag_key
 from tagwell.library.db import tags
-from tagwell.library.db.answers import clear_spot_checks
+from tagwell.library.db.answers import clear_spot_checks, tags_with_a_yes
 from tagwell.library.db.connection import Library
 from tagwell.library.db.files import photos_by_keyword
 from tagwell.library.db.models import Heads, Model, active_model, log_odds, read_heads, write_start
 from tagwell.library.db.scores import TagLogits, compute_logits, drop_logits, read_logits, write_logits
-from tagwell.library.db.tags import State, StoredTag, all_tags, read_names, read_tag, update_tag
+from tagwell.library.db.tags import Basis, State, StoredTag, all_tags, read_names, read_tag, update_tag
 from tagwell.library.db.taxonomy import read_taxonomy
-from tagwell.library.teach.starts import zero_shot_row
+from tagwell.library.teach.first_pass import first_logits, set_unfinished
+from tagwell.library.teach.starts import idle_row, zero_shot_row
 from tagwell.model.backbones.registry import zero_shot_spec
 from tagwell.model.head import MAX_TAGS
 from tagwell.model.zeroshot.tag_file import RELATION
@@ -31,9 +32,13 @@ def active_tag(database: sqlite3.Connection, name: str) -> StoredTag | None:
 
 def aliased_tag(database: sqlite3.Connection, name: str) -> StoredTag | None:
     """The tag that the model also calls so, unless that is the name of a tag or a keyword of the owner's."""
-    if not (tag := _by_alias(database).get(key := tag_key(clean(name)))) or find_tag(database, name):
+    if not (tag := _by_alias(database).get(tag_key(clean(name)))) or find_tag(database, name):
         return None
-    return None if key in map(tag_key, photos_by_keyword(database)) else tag
+    return None if is_keyword(database, name) else tag
+
+
+def is_keyword(database: sqlite3.Connection, name: str) -> bool:
+    return tag_key(clean(name)) in map(tag_key, photos_by_keyword(database))
 
 
 def tag_by_id(database: sqlite3.Connection, tag: int) -> StoredTag:
@@ -61,55 +66,78 @@ def names_by_folded(database: sqlite3.Connection) -> dict[str, str]:
     return {key: tag.name for key, tag in _by_folded_name(database).items()}
 
 
-def add_tags(library: Library, wanted: dict[str, str], *, has_examples: bool = False, idle: bool = False) -> list[int]:
-    """Takes a description for each name. A tag that was removed comes back as it was, unless it gets new words.
+def add_tags(
+    library: Library,
+    wanted: dict[str, str],
+    basis: Basis | None = None,
+    *,
+    has_answers: bool = False,
+    may_defer: bool = False,
+) -> list[int]:
+    """Takes a description for each name. A tag that has one goes by it, whatever the `basis`.
 
-    An `idle` tag finds no photo until it has examples.
+    A tag that was removed comes back as it was, unless it gets new words or had nothing to go by.
+    With `may_defer`, the caller runs the indexer afterwards if there are `unfinished_tags`.
     """
     wanted = {_valid_name(name, description): clean(description) for name, description in wanted.items()}
     with library.lock("learning"):
         with library.reading() as database:
             model, known = active_model(database), {name: find_tag(database, name) for name in wanted}
-            _refuse_new_tags(database, model, list(known.values()), has_examples)
+            _refuse_new_tags(database, model, list(known.values()), has_answers or bool(basis))
+            with_a_yes = tags_with_a_yes(database)
             back = {
-                name: tag.id
+                name: tag
                 for name, tag in known.items()
-                if tag and tag.has_head and wanted[name] in ("", tag.description)
+                if tag
+                and tag.has_head
+                and wanted[name] in ("", tag.description)
+                and _can_come_back(tag, basis, with_a_yes)
             }
-            logits = read_logits(database, read_heads(database, model, back.values())) if back else None
+            logits = (
+                read_logits(database, read_heads(database, model, [tag.id for tag in back.values()])) if back else None
+            )
             words = {name: wanted[name] or (tag and tag.own_description) or "" for name, tag in known.items()}
+            bases = {name: back[name].basis if name in back else None if words[name] else basis for name in wanted}
             fresh = [] if model.single_label else [name for name in wanted if name not in back]
-            rows = [zero_shot_row(library, model, words[name] or name, idle) for name in fresh]
-            initial = _initial_logits(database, model, rows) if rows else None
+            rows = [
+                idle_row(model) if bases[name] else zero_shot_row(library, model, words[name] or name) for name in fresh
+            ]
+            initial = _initial_logits(database, model, rows, may_defer) if rows else None
         with library.writing("model") as database:
             added = {name: tag.id if tag else tags.insert_tag(database, name) for name, tag in known.items()}
             for name, tag in added.items():
                 if (stored := known[name]) and stored.name != name:
                     tags.rename(database, tag, name)
-                own = not idle or bool(stored and stored.own)
-                update_tag(database, tag, description=words[name] or None, own=own, state="shown")
+                own = bases[name] != "answers" or bool(stored and stored.own)
+                update_tag(database, tag, description=words[name] or None, own=own, state="shown", basis=bases[name])
             if logits:
                 write_logits(database, logits)
             if initial:
                 starts = [(added[name], words[name], row) for name, row in zip(fresh, rows, strict=True)]
-                _write_starts(database, starts, initial)
+                _write_starts(database, starts, *initial)
     return list(added.values())
 
 
-def describe_tag(library: Library, tag: int, description: str) -> None:
-    """The tag starts again from these words. Its answers stay, to learn from again."""
+def start_again(
+    library: Library, tag: int, basis: Basis | None, description: str | None = None, *, may_defer: bool = False
+) -> None:
+    """From its examples, from nothing, or with no `basis` from its words, which may be new. Its answers stay."""
     with library.lock("learning"):
         with library.reading() as database:
             model, kept = active_model(database), tag_by_id(database, tag)
-            if (description := clean(description)) == kept.description:
+            if (basis, words := kept.description if description is None else clean(description)) == (
+                kept.basis,
+                kept.description,
+            ):
                 return
-            name = _valid_name(kept.name, description)
-            if model.single_label or not zero_shot_spec(model.backbone):
-                raise RefusalError("This library's model does not go by descriptions.")
-            initial = _initial_logits(database, model, [row := zero_shot_row(library, model, description or name)])
+            name = _valid_name(kept.name, words)
+            if model.single_label or not (basis or zero_shot_spec(model.backbone)):
+                raise RefusalError(f"This library's model does not go by {basis or 'descriptions'}.")
+            row = idle_row(model) if basis else zero_shot_row(library, model, words or name)
+            initial = _initial_logits(database, model, [row], may_defer)
         with library.writing("model") as database:
-            update_tag(database, tag, description=description, own=True, shift=0)
-            _write_starts(database, [(tag, description, row)], initial)
+            update_tag(database, tag, description=words, own=True, shift=0, basis=basis)
+            _write_starts(database, [(tag, words, row)], *initial)
 
 
 def rename_tag(library: Library, tag: int, name: str) -> None:
@@ -138,14 +166,27 @@ def set_state(library: Library, tag: int, state: State) -> None:
 
 
 def merge_tags(library: Library, tag: int, into: int) -> None:
-    """The two are one tag, with the names and answers of both. Where their answers differ, the yes stands."""
+    """The two are one tag, with the names, the answers and the photos of both. Where answers differ, the yes stands."""
     with library.lock("learning"), library.writing("model") as database:
-        if (stored := tag_by_id(database, tag)) == tag_by_id(database, into):
+        if (stored := tag_by_id(database, tag)) == (other := tag_by_id(database, into)):
             raise RefusalError("Choose another tag to merge it into.")
         _refuse_for_class(database, stored, "merged")
-        tags.merge(database, tag, into)
+        tags.link(database, stored, other)
         update_tag(database, into, own=True)
-        drop_logits(database, tag)
+        clear_spot_checks(database, into)
+
+
+def unmerge_tag(library: Library, tag: int) -> None:
+    """It is a tag of its own again, with the answers that it had."""
+    with library.lock("learning"), library.writing("model") as database:
+        known = all_tags(database)
+        if tag not in known or not known[tag].merged_into:
+            raise NotFoundError("There is no such merged tag.")
+        root = tags.root_of(known, tag)
+        if tag_key(root.name) == tag_key(known[tag].name):
+            raise RefusalError(f"The tag that it went into is now called {root.name} too. Rename that first.")
+        tags.unlink(database, known[tag], root)
+        clear_spot_checks(database, root.id)
 
 
 def set_threshold(library: Library, tag: int, threshold: float) -> None:
@@ -155,20 +196,39 @@ def set_threshold(library: Library, tag: int, threshold: float) -> None:
             stored, model = tag_by_id(database, tag), active_model(database)
             if model.single_label:
                 raise RefusalError("A single-label model gives each photo its best class, and has no thresholds.")
-            logits = read_logits(database, head_for(database, model, stored))
-        step = float(log_odds(threshold) - log_odds(logits.heads.head.thresholds[0]))
+            logits = read_logits(database, heads := head_for(database, model, stored))
+        step = float(log_odds(threshold) - log_odds(heads.head.thresholds[heads.tags.index(tag)]))
         with library.writing("model") as database:
-            update_tag(database, tag, shift=stored.shift + step)
+            for one in tags.family_of(database, tag):
+                update_tag(database, one.id, shift=one.shift + step)
             clear_spot_checks(database, tag)  # they were of other photos
-            write_logits(database, logits.under(read_heads(database, model, [tag])))
+            write_logits(database, logits.under(read_heads(database, model, heads.tags)))
+
+
+def similar_tag(library: Library, name: str) -> StoredTag | None:
+    """For a new name: the tag that has it in another form, such as the plural, or as one of its other names."""
+    with library.reading() as database:
+        if find_tag(database, name):
+            return None
+        known, by_alias = _by_folded_name(database), _by_alias(database)
+    return next(
+        filter(None, (by_name.get(form) for by_name in (known, by_alias) for form in forms(fold(clean(name))))), None
+    )
 
 
 def head_for(database: sqlite3.Connection, model: Model, tag: StoredTag) -> Heads:
+    """With the rows of the tags that were merged into it."""
     if not tag.has_head and model.single_label:
         raise RefusalError(f"{tag.name} is no class of this library's single-label model, so it cannot be taught.")
     if not tag.has_head:
         raise RefusalError(f"{tag.name} has just come back from the backup. Run `tagwell index` first.")
-    return read_heads(database, model, [tag.id])
+    return read_heads(database, model, [one.id for one in tags.family_of(database, tag.id)])
+
+
+def _can_come_back(tag: StoredTag, basis: Basis | None, with_a_yes: set[int]) -> bool:
+    """One that found nothing, or that was undone before it had an answer, starts as a new one would."""
+    has_start = tag.id in with_a_yes if tag.basis == "examples" else not tag.basis and (tag.has_answers or not tag.own)
+    return has_start or tag.basis == basis
 
 
 def _by_alias(database: sqlite3.Connection) -> dict[str, StoredTag]:
@@ -192,7 +252,7 @@ def _valid_name(name: str, description: str = "") -> str:
 
 
 def _refuse_new_tags(
-    database: sqlite3.Connection, model: Model, known: list[StoredTag | None], has_examples: bool
+    database: sqlite3.Connection, model: Model, known: list[StoredTag | None], has_answers: bool
 ) -> None:
     if taken := next((tag for tag in known if tag and tag.is_active), None):
         raise RefusalError(
@@ -200,9 +260,9 @@ def _refuse_new_tags(
         )
     if sum(tag.is_active for tag in all_tags(database).values()) + len(known) > MAX_TAGS:
         raise RefusalError(f"A model holds {MAX_TAGS:,} tags at most.")
-    if model.single_label and not has_examples:
+    if model.single_label and not has_answers:
         raise RefusalError("This library's model is single-label, so a new class would change all the others.")
-    if not zero_shot_spec(model.backbone) and not has_examples:
+    if not zero_shot_spec(model.backbone) and not has_answers:
         raise RefusalError(
             "This library's backbone has no text encoder. Select a few photos, and give them the new tag."
         )
@@ -213,16 +273,24 @@ def _refuse_for_class(database: sqlite3.Connection, tag: StoredTag, verb: str) -
         raise RefusalError(f"A class of a single-label model cannot be {verb}, since the others would change. Hide it.")
 
 
-def _initial_logits(database: sqlite3.Connection, model: Model, rows: list[np.ndarray]) -> TagLogits:
-    return compute_logits(database, Heads(model, list(range(len(rows))), model.head_of(np.stack(rows))))
+def _initial_logits(
+    database: sqlite3.Connection, model: Model, rows: list[np.ndarray], may_defer: bool
+) -> tuple[TagLogits, bool]:
+    """And whether they are only a first pass."""
+    heads = Heads(model, list(range(len(rows))), model.head_of(np.stack(rows)))
+    first = first_logits(database, heads) if may_defer and len(rows) == 1 else None
+    return first or compute_logits(database, heads), bool(first)
 
 
-def _write_starts(database: sqlite3.Connection, starts: list[tuple[int, str, np.ndarray]], initial: TagLogits) -> None:
+def _write_starts(
+    database: sqlite3.Connection, starts: list[tuple[int, str, np.ndarray]], initial: TagLogits, is_first_pass: bool
+) -> None:
     """Takes each tag's number, description and row."""
     model, numbers = initial.heads.model, [tag for tag, *_ in starts]
     for tag, description, row in starts:
         write_start(database, model, tag, description, row)
         update_tag(database, tag, taught=False)
+        set_unfinished(database, tag, is_first_pass)
         clear_spot_checks(database, tag)
     order = np.argsort(numbers)  # as `read_heads` has them
     heads = read_heads(database, model, numbers)

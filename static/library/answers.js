@@ -1,16 +1,25 @@
 // Giving an answer: it is saved at once, can be undone, and is learned from when the clicking pauses.
 
-import { api, counted, events, loadTags, tell, telling } from "./common.js";
+import { api, counted, events, loadTags, tell, telling, withdrawUndo } from "./common.js";
+import { unlessSimilar } from "./similar.js";
 
 const PAUSE = 1500; // milliseconds
 const toLearn = new Set();
 let timer;
+let queue = Promise.resolve(); // answers are sent in the order of the clicks
 
-export async function answer(tag, kind, ids) {
+// For a name that the user has typed, which may be a new tag. It resolves to false if they cancel.
+export const answerByName = (name, kind, ids) => unlessSimilar(name, (tag, ifSimilar) => answer(tag, kind, ids, { if_similar: ifSimilar }));
+
+async function answer(tag, kind, ids, options) {
+  withdrawUndo();
   const slow = setTimeout(() => tell(`Adding ${tag}…`, { stays: true }), 700);
-  const { undo } = await save({ tag, [kind]: ids }).finally(() => clearTimeout(slow));
+  const { undo, hidden, basis } = await save({ tag, [kind]: ids, ...options }).finally(() => clearTimeout(slow));
   const said = { yes: undo.tag, no: `not ${undo.tag}`, clear: `no answer for ${undo.tag}` }[kind];
-  tell(`${counted(ids.length, "photo")}: ${said}${undo.remove && kind === "yes" ? ", which is a new tag" : ""}`, { undo: () => save(undo).then(() => tell("Undone")) });
+  const note = hidden ? ". That tag is hidden, until you show it again on the Teach page"
+    : basis === "answers" && kind === "yes" ? ". It is a keyword, and spreads only if you teach it on the Teach page"
+    : undo.remove && kind === "yes" ? ", which is a new tag" : "";
+  tell(`${counted(ids.length, "photo")}: ${said}${note}`, { undo: () => save({ ...undo, may_add: false }).then(() => tell("Undone")) });
 }
 
 async function save(answers) {
@@ -42,6 +51,13 @@ export function wireVerdict(place, photo, tag) {
   for (const [kind, isGiven, label] of [["yes", isYes, `Is ${tag}`], ["no", photo.rejected.includes(tag), `Is not ${tag}`]]) {
     const button = place.querySelector(`.${kind}`);
     Object.assign(button, { ariaLabel: label, title: label, ariaPressed: isGiven });
-    button.onclick = telling(() => answer(tag, isGiven ? "clear" : kind, [photo.id]));
+    // By its own state, which changes at once, so that a quick second click takes the first back.
+    button.onclick = telling(() => {
+      const isTakenBack = button.ariaPressed === "true";
+      for (const one of place.querySelectorAll(".yes, .no")) one.ariaPressed = one === button && !isTakenBack;
+      const given = queue.then(() => answer(tag, isTakenBack ? "clear" : kind, [photo.id]));
+      queue = given.catch(() => wireVerdict(place, photo, tag));
+      return given;
+    });
   }
 }

@@ -31,7 +31,7 @@ export function ask(dialog, work) {
   form.reset();
   fault.textContent = "";
   dialog.showModal();
-  $("input", form).select();
+  $("input", form)?.select();
   return new Promise((resolve) => {
     let afterwards = () => false;
     $(".cancel", dialog).onclick = () => dialog.close();
@@ -52,6 +52,10 @@ export function ask(dialog, work) {
 }
 
 export async function api(method, path, body) {
+  return (await request(method, path, body)).json();
+}
+
+export async function request(method, path, body) {
   const sent = body && { body: JSON.stringify(body), headers: { "Content-Type": "application/json" } };
   for (let tries = 1; ; tries++) {
     // A page whose address holds a password may only fetch whole addresses.
@@ -63,9 +67,9 @@ export async function api(method, path, body) {
       await new Promise((resolve) => setTimeout(resolve, 1000 * seconds));
       continue;
     }
-    const answer = await response.json();
-    if (!response.ok) throw Object.assign(new Error(answer.message), answer, { status: response.status });
-    return answer;
+    if (response.ok) return response;
+    const answer = await response.json().catch(() => ({ message: `The server answered ${response.status}.` }));
+    throw Object.assign(new Error(answer.message), answer, { status: response.status });
   }
 }
 
@@ -73,13 +77,18 @@ const toast = $("#toast");
 let toastTimer;
 
 export function tell(text, { undo, failed = false, stays = false } = {}) {
-  ($("dialog[open]") ?? $("main")).append(toast); // nothing outside an open dialog can be clicked
+  ($(".viewer[open]") ?? $("main")).append(toast); // nothing outside an open dialog can be clicked
   toast.hidden = false;
   toast.classList.toggle("failed", failed);
   $("span", toast).textContent = text;
-  Object.assign($("button", toast), { hidden: !undo, onclick: undo && telling(undo) });
+  Object.assign($("button", toast), { hidden: !undo, onclick: undo && telling(() => ((toast.hidden = true), undo())) });
   clearTimeout(toastTimer);
   if (!stays) toastTimer = setTimeout(() => (toast.hidden = true), undo || failed ? 15000 : 5000);
+}
+
+// An Undo is for the last thing that was done, so whatever is done next takes it away.
+export function withdrawUndo() {
+  if (!$("button", toast).hidden) toast.hidden = true;
 }
 
 // For an event's handler: it does not go on to the browser, and its failure is shown.
@@ -93,10 +102,10 @@ export const telling = (work) => async (event) => {
 };
 
 export async function loadTags() {
-  const { tags } = await api("GET", "tags");
+  const { tags, removed } = await api("GET", "tags");
   const names = tags.filter((tag) => !tag.hidden).map((tag) => tag.name);
   $("#tag-names").replaceChildren(...names.sort().map((value) => element("option", { value })));
-  return tags;
+  return { tags, removed };
 }
 
 // Arrow keys move between the like controls of a grid's tiles.

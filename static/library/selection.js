@@ -1,7 +1,7 @@
 // The bar for the ticked photos: into an album, a heart, a tag, or a zip file.
 
 import { addToAlbum, takeOut } from "./albums.js";
-import { answer } from "./answers.js";
+import { answerByName } from "./answers.js";
 import { $, api, ask, counted, events, fileName, tell, telling } from "./common.js";
 import { setFavourites } from "./favourites.js";
 import { tick, ticks } from "./ticks.js";
@@ -25,7 +25,7 @@ export function wireSelection(page) {
   $(".tag", bar).onclick = using((ids) => {
     $("#give-tag h2").textContent = `Tag ${counted(ids.length, "photo")}`;
     $("#give-tag input").defaultValue = page.result.tags.length === 1 ? page.result.tags[0] : "";
-    return ask($("#give-tag"), ({ tag, kind }) => () => answer(tag, kind, ids));
+    return ask($("#give-tag"), ({ tag, kind }) => () => answerByName(tag, kind, ids));
   });
   $("form", bar).onsubmit = telling(async ({ target }) => {
     const { gone, paths } = await warnOfMissing([...ticks]);

@@ -1,6 +1,6 @@
 // Changing the tag that is being taught: its threshold, beside the photos at its border, and its name and state.
 
-import { $, api, counted, element, pictureOf, tell, telling } from "./common.js";
+import { $, api, counted, element, pictureOf, tell, telling, withdrawUndo } from "./common.js";
 
 const [strictness, edit] = [$("#strictness"), $("#edit")];
 const slider = $("[name=odds]", strictness);
@@ -15,6 +15,8 @@ export function showSettings(shown) {
   tag = shown;
   $("[name=name]", edit).value = tag.name;
   Object.assign($("[name=description]", edit), { value: tag.description, placeholder: "its name" });
+  $("[name=basis]", edit).value = tag.basis;
+  $(".merged", edit).replaceChildren(...tag.merged.map((part) => element("button", { className: "button", mergedTag: part }, `Split off ${part.name}`)));
   $(".hide", edit).textContent = tag.hidden ? "Show again" : "Hide";
   strictness.hidden = tag.threshold === null;
   slider.value = Math.log(tag.threshold / (1 - tag.threshold));
@@ -33,31 +35,48 @@ const showBorder = telling(async () => {
   if (path() !== asked) showBorder();
 });
 
-export function wireSettings(show) {
-  const change = async (changes, message) => {
-    await show(await api("PATCH", `tags/${tag.id}`, changes));
-    tell(message);
-  };
-  strictness.ontoggle = slider.oninput = showBorder;
-  $("form", strictness).onsubmit = telling(() => change({ threshold: threshold() }, "Saved"));
-  for (const form of edit.querySelectorAll("[data-field]")) {
-    form.onsubmit = telling(async () => {
-      const [field, value] = [form.dataset.field, $("input", form).value];
-      if (value === tag[field]) return;
-      if (field === "description" && !confirm(`${tag.name} starts again from these words, and from your answers.`)) return;
-      await change({ [field]: value }, "Saved");
+// `show` shows a tag, and `currentRound` gives the round with its marks, which most changes keep.
+export function wireSettings(show, currentRound) {
+  // `work` and `undo` each give the tag to show afterwards.
+  async function act(work, said, undo, keepsRound = true) {
+    withdrawUndo();
+    const [before, round] = [tag, currentRound()];
+    const after = await work(before);
+    await show({ ...after, round: keepsRound && after.id === before.id ? round : undefined });
+    tell(said(after), {
+      undo: async () => {
+        const now = tag?.id === before.id && keepsRound ? currentRound() : round;
+        await show({ ...(await undo(before)), round: now });
+        tell("Undone");
+      },
     });
   }
-  $(".hide", edit).onclick = telling(() => change({ hidden: !tag.hidden }, tag.hidden ? "It shows again" : "Hidden from searches and exports"));
+  const patch = (changes) => ({ id }) => api("PATCH", `tags/${id}`, changes);
+  const change = (field, value, said, keepsRound) => act(patch({ [field]: value }), () => said, (before) => patch({ [field]: before[field] })(before), keepsRound);
+  const merge = (into) => ({ id }) => api("POST", `tags/${id}/merge`, { into });
+  const unmerge = ({ id }) => api("DELETE", `tags/${id}/merge`);
+  const goBack = ({ id, name }) => api("POST", "learn/undo", { tags: [name] }).then(() => ({ id }));
+
+  strictness.ontoggle = slider.oninput = showBorder;
+  $("form", strictness).onsubmit = telling(() => change("threshold", threshold(), "Saved"));
+  $(".rename", edit).onsubmit = telling(({ target: { elements } }) => elements.name.value !== tag.name && change("name", elements.name.value, "Renamed"));
+  $(".describe", edit).onsubmit = telling(({ target: { elements } }) => {
+    const restore = (before) => patch({ description: before.description })(before).then(() => patch({ basis: before.basis })(before));
+    return act(patch({ description: elements.description.value }), () => "It starts again from these words, and from your answers", restore, false);
+  });
+  $("[name=basis]", edit).onchange = telling(({ target }) => change("basis", target.value, `It now goes by ${target.selectedOptions[0].text}`, false));
+  $("#is-idle button").onclick = telling(() => change("basis", tag.yes ? "examples" : "words", "It now learns", false));
+  $(".hide", edit).onclick = $("#is-hidden button").onclick = telling(() => change("hidden", !tag.hidden, tag.hidden ? "It shows again" : "Hidden from searches and exports"));
   $(".merge", edit).onsubmit = telling(async ({ target }) => {
-    const into = target.elements.into.value;
-    if (!confirm(`Make ${tag.name} one with ${into}? This cannot be undone.`)) return;
-    await show(await api("POST", `tags/${tag.id}/merge`, { into }));
+    const { name } = tag;
+    await act(merge(target.elements.into.value), (into) => `${name} is now part of ${into.name}${into.hidden ? ", which is hidden" : ""}`, unmerge);
     target.reset();
   });
-  $(".remove", edit).onclick = telling(async () => {
-    if (!confirm(`Remove ${tag.name}? Your answers are kept, in case you add it again.`)) return;
-    await api("DELETE", `tags/${tag.id}`);
-    await show({ name: null });
+  $(".merged", edit).onclick = telling(({ target: { mergedTag: part } }) => part && act(() => unmerge(part), () => `${part.name} is a tag of its own again`, (into) => merge(into.name)(part)));
+  $(".remove", edit).onclick = telling(() => {
+    const restore = ({ name, hidden }) => api("POST", "tags", { name }).then(patch({ hidden }));
+    const { name } = tag;
+    return act(({ id }) => api("DELETE", `tags/${id}`).then(() => ({ name: null })), () => `Removed ${name}. Its answers are kept.`, restore);
   });
+  $("#bring-back").onclick = telling(() => act(goBack, () => `${tag.name} is as it was before its last round. Your answers stay.`, goBack));
 }

@@ -1,6 +1,6 @@
 // The large view of one photo, with its tags. It is an entry of the history, so Back closes it.
 
-import { answer, wireVerdict } from "./answers.js";
+import { answerByName, wireVerdict } from "./answers.js";
 import { $, api, element, events, fileName, fromTemplate, pictureOf, searchFor, telling } from "./common.js";
 import { dateOf } from "./dates.js";
 import { wireHeart } from "./favourites.js";
@@ -66,6 +66,7 @@ function describe(photo) {
   actions.forEach(([, work], at) => (place.children[at].onclick = telling(work)));
   wireHeart($(".heart", viewer), photo);
   showTick();
+  $(".verdicts", viewer).replaceChildren();
   showTags(photo);
 }
 
@@ -73,19 +74,21 @@ function showTick() {
   $(".tick input", viewer).checked = ticks.has(shown?.id);
 }
 
+// A row keeps its place for as long as the photo is shown, also if its tag has gone, so that a second click meets it.
 function showTags(photo) {
-  const focused = document.activeElement.ariaLabel;
-  const rejected = photo.rejected.map((name) => ({ name, source: "rejected" }));
-  const rows = [...photo.tags, ...rejected].map(({ name, score, source }) => {
-    const row = fromTemplate("#verdict");
+  const rows = $(".verdicts", viewer);
+  const tags = new Map([...photo.tags, ...photo.rejected.map((name) => ({ name, source: "rejected" }))].map((tag) => [tag.name, tag]));
+  const listed = new Set([...rows.children].map((row) => $("a", row).textContent));
+  for (const name of [...new Set([photo.subject, ...tags.keys()])].filter((one) => one && !listed.has(one))) {
+    Object.assign($("a", rows.appendChild(fromTemplate("#verdict"))), { textContent: name, href: searchFor(spelling(name)) });
+  }
+  for (const row of rows.children) {
+    const name = $("a", row).textContent;
+    const { score, source } = tags.get(name) ?? { source: "absent" };
     row.className = source;
-    Object.assign($("a", row), { textContent: name, href: searchFor(spelling(name)) });
     $(".source", row).textContent = { model: `${Math.round(100 * score)}%`, keyword: "keyword" }[source] ?? "";
     wireVerdict(row, photo, name);
-    return row;
-  });
-  $(".verdicts", viewer).replaceChildren(...rows);
-  [...viewer.querySelectorAll(".verdicts button")].find((button) => button.ariaLabel === focused)?.focus();
+  }
 }
 
 const quoted = (text) => `"${text.replace(/["“”„\\]/g, "\\$&")}"`;
@@ -105,8 +108,7 @@ $(".previous", viewer).onclick = () => go(-1);
 $(".next", viewer).onclick = () => go(1);
 $(".tick input", viewer).onchange = ({ target }) => tick([shown.id], target.checked);
 $(".add-tag", viewer).onsubmit = telling(async ({ target }) => {
-  await answer(target.elements.tag.value, "yes", [shown.id]);
-  target.reset();
+  if ((await answerByName(target.elements.tag.value, "yes", [shown.id])) !== false) target.reset();
 });
 onSwipe($(".stage", viewer), go);
 document.addEventListener("keydown", ({ key, target, altKey, metaKey }) => {

@@ -79,7 +79,7 @@ def test_an_answer_under_another_name_goes_to_that_tag(colours, tmp_path):
     colours.answer("Scarlet", True, "blue.jpg")
     (tmp_path / "answers.csv").write_text(f"path,tag,answer\n{colours.photos}/green.jpg,fire engine,yes")
     load_answers(colours, tmp_path / "answers.csv")
-    with pytest.raises(TagwellError, match="another name for Red"):
+    with pytest.raises(TagwellError, match="There is a tag called Red"):
         add_tag(colours, "scarlet")
     assert colours.said() == {"blue.jpg": {"Red": True}, "green.jpg": {"Red": True}}
 
@@ -102,7 +102,7 @@ def test_relations_follow_a_rename_and_a_merge_into_the_taught_model(colours, re
     tags.merge_tags(colours, red, blue)
     if rebuilds:
         colours.rebuild()
-    assert colours.find("hot") == colours.find("scarlet") == ["blue.jpg"]
+    assert colours.find("hot") == colours.find("scarlet") == ["blue.jpg", "red.jpg"]
     with colours.reading() as database:
         assert taught_head(database).head.taxonomy.broader["Blue"] == ("Hot", "Paint")
 

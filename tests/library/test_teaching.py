@@ -12,6 +12,7 @@ from tagwell.core.errors import RefusalError
 from tagwell.library.search.photos import describe
 from tagwell.library.teach import tags
 from tagwell.library.teach.answers import answer
+from tagwell.library.teach.checkpoint import taught_head
 from tagwell.library.teach.learn import learn, undo
 from tagwell.library.teach.questions import border, questions
 from tagwell.library.teach.tag_stats import tag_stats
@@ -110,9 +111,13 @@ def test_sureness_comes_from_spot_checks_alone(shades):
     shades.answer("Red", True, *(f"{level}.png" for level in LEVELS[-10:]))
     assert (stats_of(shades, "Red").sureness.checks, stats_of(shades, "Red").sureness.low) == (0, None)
     asked = play_round(shades, "Red", lambda level: level % 2 == 0, only_checks=True)
-    sureness = stats_of(shades, "Red").sureness
-    assert (sureness.checks, sureness.right) == (12, sum(level % 2 == 0 for level in asked))
-    assert 0 < sureness.low < sureness.right / 12 < sureness.high < 1
+    stats = stats_of(shades, "Red")
+    for share, side in [
+        (stats.sureness, [one for one in asked if one > 153]),
+        (stats.missed, [one for one in asked if one <= 153]),
+    ]:
+        assert (share.checks, share.right) == (6, sum(level % 2 == 0 for level in side))
+        assert share.low <= share.right / 6 <= share.high
     assert tag_stats(shades.snapshots.current())[0].name != "Red"
 
 
@@ -131,14 +136,14 @@ def test_renaming_merging_hiding_and_removing_keep_answers_and_outlast_a_new_mod
     red, green, blue = (tags.require_tag(shades, name) for name in ("red", "green", "blue"))
     shades.answer("Green", True, "60.png")
     shades.answer("Blue", True, "63.png")
-    reds, blues = levels(shades, "red"), levels(shades, "blue")
+    both, blues = levels(shades, "red OR green"), levels(shades, "blue")
     tags.rename_tag(shades, red, "Rouge")
     with pytest.raises(RefusalError, match="Merge"):
         tags.rename_tag(shades, red, "GREEN")
     tags.merge_tags(shades, green, red)
     tags.set_state(shades, blue, "hidden")
     for _ in range(2):
-        assert levels(shades, "rouge") == levels(shades, "green") == [60, *reds]
+        assert levels(shades, "rouge") == levels(shades, "green") == both
         assert {tag.name for photo in shades.search() for tag in photo.tags} == {"Rouge"}
         shades.tagger.head = replace(shades.tagger.head, descriptions=("another", "model", "now"))
         shades.index()
@@ -149,14 +154,79 @@ def test_renaming_merging_hiding_and_removing_keep_answers_and_outlast_a_new_mod
     assert levels(shades, "blue") == blues
 
 
-def test_a_tag_that_was_merged_into_and_renamed_keeps_its_own_head_under_a_new_model(shades):
+def test_a_tag_that_was_merged_into_and_renamed_keeps_both_heads_under_a_new_model(shades):
     red, green = (tags.require_tag(shades, name) for name in ("red", "green"))
-    greens = levels(shades, "green")
+    greens, reds = levels(shades, "green"), levels(shades, "red")
     tags.merge_tags(shades, red, green)
     tags.rename_tag(shades, green, "Leafy")
     shades.tagger.head = replace(shades.tagger.head, descriptions=("another", "model", "now"))
     shades.index()
-    assert levels(shades, "leafy") == greens
+    assert levels(shades, "leafy") == sorted({*greens, *reds})
+    tags.unmerge_tag(shades, red)
+    assert (levels(shades, "leafy"), levels(shades, "red")) == (greens, reds)
+
+
+def test_a_merge_keeps_the_photos_and_answers_of_both_learns_as_one_and_can_be_undone_after_a_rebuild(shades, tmp_path):
+    red, green = (tags.require_tag(shades, name) for name in ("red", "green"))
+    shades.answer("Red", True, "60.png")
+    shades.answer("Green", False, "60.png", "237.png")
+    learn(shades.snapshots)
+    before, both = shades.said(), levels(shades, "red OR green")
+    tags.merge_tags(shades, red, green)
+    learn(shades.snapshots)
+    assert levels(shades, "green") == [level for level in both if level != 237]
+    assert shades.said() == {"60.png": {"Green": True}, "237.png": {"Green": False}}
+
+    shades.add("250.png", (250, 0, 0))
+    shades.index()
+    with shades.reading() as database:
+        served = shades.tagger.with_head(taught_head(database).head)
+    assert (250 in levels(shades, "green"), [tag.name for tag in served.tag(shades.photos / "250.png")]) == (
+        True,
+        ["Green"],
+    )
+    only_red = [level for level in both if 160 < level < 180]
+    shades.answer("Green", False, *(f"{level}.png" for level in only_red))
+    assert [change.name for change in learn(shades.snapshots) if change.lost] == ["Green"]
+
+    shades.rebuild()
+    tags.unmerge_tag(shades, red)
+    assert shades.said() == before | {f"{level}.png": {"Green": False} for level in only_red}
+
+
+def test_questions_look_on_both_sides_of_the_threshold(shades):
+    tagged = levels(shades, "red")
+    assert 4 <= sum(level in tagged for level in play_round(shades, "Red", bool)) <= 8
+
+
+def test_bringing_back_one_tag_leaves_the_others(shades):
+    at_first = scores(shades, "Red")
+    for name in ("Red", "Green"):
+        play_round(shades, name, lambda level: level > 190)
+        learn(shades.snapshots)
+    green = scores(shades, "Green")
+    assert [change.name for change in undo(shades.snapshots, [tags.require_tag(shades, "red")])] == ["Red"]
+    assert scores(shades, "Green") == green
+    assert all(score in (1, pytest.approx(at_first.get(key))) for key, score in scores(shades, "Red").items())
+    with pytest.raises(RefusalError, match="no earlier model"):
+        undo(shades.snapshots, [tags.require_tag(shades, "blue")])
+
+
+@pytest.mark.parametrize("by_file", [False, True])
+def test_a_keyword_that_is_confirmed_spreads_only_when_the_owner_asks(shades, by_file):
+    for level in range(241, 246):
+        shades.add(f"{level}.png", (level, 30, 30)).with_suffix(".xmp").write_text(sidecar(bag("dc:subject", "utah")))
+    shades.add("246.png", (246, 30, 30))
+    shades.index()
+    if by_file:
+        assert "utah is a keyword" in answer_with(shades, "path,tag,answer\n241,utah,yes\n").stderr
+    else:
+        shades.answer("utah", True, "241.png")
+    for step in (lambda: learn(shades.snapshots), shades.rebuild):
+        step()
+        assert levels(shades, "utah") == [*range(241, 246)]
+    assert run("learn", "--from-examples", "utah").exit_code == 0
+    assert 246 in levels(shades, "utah")
 
 
 @pytest.mark.parametrize(("tag", "other"), [("Andrea", "Andreas"), ("Andreas", "Andrea"), ("Rose", "Rosé")])
@@ -308,9 +378,14 @@ def test_answers_from_two_sides_during_refits_and_indexing_are_all_kept(shades):
             learn(shades.snapshots)
 
     for level in range(300, 320):
-        shades.add(f"{level}.png", RED)
+        shades.add(f"{level}.png", (220, 12 * (level - 300), 130))
     with ThreadPoolExecutor(3) as pool:
         for job in [pool.submit(give, LEVELS[0::4]), pool.submit(give, LEVELS[1::4]), pool.submit(shades.index)]:
             job.result()
     assert stats_of(shades, "Oma").yes + stats_of(shades, "Oma").no == 30
-    assert {*range(300, 320)} <= {*levels(shades, "oma")}
+    with shades.reading() as database:
+        served = shades.tagger.with_head(taught_head(database).head)
+    for photo in shades.search():
+        if int(photo.file.path.stem) >= 300:  # they were indexed meanwhile
+            expected = {tag.name: pytest.approx(tag.score, abs=1e-4) for tag in served.tag(photo.file.path)}
+            assert {tag.name: tag.score for tag in photo.tags} == expected
