@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -62,6 +63,20 @@ def test_albums_and_favourites_open_and_are_rebuilt(home, left_out):
     run("index", STORED / "photos")
     photos = [json.loads(line) for line in run("search", "album:Book", "--json").stdout.splitlines()]
     assert [(photo["taken"][:4], photo["favourite"]) for photo in photos] == [("2018", True), ("2020", False)]
+
+
+def test_a_tag_that_had_dropped_its_words_goes_by_its_examples_also_after_a_rebuild(home):
+    shutil.copytree(STORED / "library-3", home / "library")
+    with closing(sqlite3.connect(home / "library/library.sqlite")) as database, database:
+        tag, learned = database.execute(
+            "SELECT tag, learned FROM heads JOIN tags ON id = tag WHERE name = 'Warm'"
+        ).fetchone()
+        database.execute("UPDATE heads SET learned = ? WHERE tag = ?", [bytes(4) + learned[4:], tag])
+        database.execute("UPDATE tags SET own = 1 WHERE id = ?", [tag])
+    for arguments in ([STORED / "photos"], ["--rebuild"]):
+        assert run("index", *arguments).exit_code == 0
+        with closing(sqlite3.connect(home / "library/library.sqlite")) as database:
+            assert dict(database.execute("SELECT name, basis FROM tags")) == {"Crème": None, "Warm": "examples"}
 
 
 def test_a_library_is_copied_before_it_is_migrated(home):

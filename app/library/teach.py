@@ -96,6 +96,15 @@ def remove_tag(tag: int) -> dict[str, Any]:
     return {}
 
 
+@blueprint.post("/tags/<int:tag>/restore")
+@queued("teach")
+def restore_tag(tag: int) -> dict[str, Any]:
+    """Bring back a removed tag."""
+    tags.restore_tag(current_library(), tag)
+    learn.learn(snapshots(), [tag])
+    return _stats(tag)
+
+
 @blueprint.post("/tags/<int:tag>/merge")
 @blueprint.input(schemas.Merge, arg_name="sent")
 @queued("teach")

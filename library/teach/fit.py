@@ -16,7 +16,7 @@ from tagwell.library.search.snapshot import Snapshot
 from tagwell.library.search.tag_index import KEYWORD
 from tagwell.train.active.background import Background
 from tagwell.train.active.examples import start_from_examples
-from tagwell.train.active.update import ScoredPhotos, update_tag
+from tagwell.train.active.update import Answers, ScoredPhotos, update_tag
 
 BACKGROUND_PHOTOS = 2048
 FOUND_PHOTOS, MIN_FOUND_MARGIN = 500, -3
@@ -31,7 +31,7 @@ def labels_of(database: sqlite3.Connection, snapshot: Snapshot, tags: Mapping[in
         return np.empty(0, LABEL)
     said, answers = snapshot.tags.labels_for(root_of(tags, tag).id), own_answers(database, tag)
     keywords = np.zeros(np.count_nonzero(said["source"] == KEYWORD), LABEL)
-    keywords["photo"], keywords["yes"] = said["photo"][said["source"] == KEYWORD], True
+    keywords["photo"], keywords["yes"], keywords["time"] = said["photo"][said["source"] == KEYWORD], True, -1
     answers = answers[np.isin(answers["photo"], said["photo"][said["source"] != KEYWORD])]
     return np.sort(np.concatenate([keywords, answers]), order="photo")
 
@@ -64,7 +64,7 @@ class Fitter:
             margins[first] = held_out
         update = update_tag(
             ScoredPhotos(pooled, margins),
-            labels["yes"],
+            Answers(labels["yes"], labels["time"]),
             self._background,
             found,
             examples=first,

@@ -66,11 +66,12 @@ class TagStats:
     need: float  # about how many of its photos are wrong, less for each round that it has had
 
 
-def removed_tags(snapshot: Snapshot) -> list[str]:
-    """Those that adding would bring back. One that was undone at its first answer is not worth listing."""
+def removed_tags(snapshot: Snapshot) -> list[dict[str, Any]]:
+    """Each one's `id` and `name`. One that was undone at its first answer is not worth listing."""
     with snapshot.library.reading() as database:
         removed = [tag for tag in all_tags(database).values() if tag.state == "removed" and tag.has_head]
-    return sorted((tag.name for tag in removed if tag.has_answers or not tag.basis), key=str.casefold)
+    removed.sort(key=lambda tag: tag.name.casefold())
+    return [{"id": tag.id, "name": tag.name} for tag in removed if tag.has_answers or not tag.basis]
 
 
 def tag_stats(snapshot: Snapshot) -> list[TagStats]:

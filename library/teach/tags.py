@@ -83,7 +83,12 @@ def add_tags(
     with library.lock("learning"):
         with library.reading() as database:
             model, known = active_model(database), {name: find_tag(database, name) for name in wanted}
-            _refuse_new_tags(database, model, list(known.values()), has_answers or bool(basis))
+            _refuse_new_tags(
+                database,
+                model,
+                list(known.values()),
+                has_answers or bool(basis) or all(tag and tag.has_head for tag in known.values()),
+            )
             with_a_yes = tags_with_a_yes(database)
             back = {
                 name: tag
@@ -116,6 +121,14 @@ def add_tags(
                 starts = [(added[name], words[name], row) for name, row in zip(fresh, rows, strict=True)]
                 _write_starts(database, starts, *initial)
     return list(added.values())
+
+
+def restore_tag(library: Library, tag: int) -> None:
+    """A removed one, as it was."""
+    with library.reading() as database:
+        if not (stored := read_tag(database, tag)) or stored.state != "removed":
+            raise NotFoundError("There is no such removed tag.")
+    add_tags(library, {stored.name: ""}, stored.basis, has_answers=True)
 
 
 def start_again(

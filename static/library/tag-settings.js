@@ -74,7 +74,7 @@ export function wireSettings(show, currentRound) {
   });
   $(".merged", edit).onclick = telling(({ target: { mergedTag: part } }) => part && act(() => unmerge(part), () => `${part.name} is a tag of its own again`, (into) => merge(into.name)(part)));
   $(".remove", edit).onclick = telling(() => {
-    const restore = ({ name, hidden }) => api("POST", "tags", { name }).then(patch({ hidden }));
+    const restore = ({ id, hidden }) => api("POST", `tags/${id}/restore`).then(patch({ hidden }));
     const { name } = tag;
     return act(({ id }) => api("DELETE", `tags/${id}`).then(() => ({ name: null })), () => `Removed ${name}. Its answers are kept.`, restore);
   });

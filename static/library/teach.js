@@ -55,8 +55,8 @@ function showPage(name) {
   $("#lesson").hidden = !tag;
   listTags();
   $("#removed").hidden = !removed.length;
-  $("#removed ul").replaceChildren(...removed.map((one) => element("li", { className: "line" }, element("bdi", {}, one),
-    element("button", { className: "link", ariaLabel: `Restore ${one}`, onclick: telling(() => add(one, "add", "Restored")) }, "Restore"))));
+  $("#removed ul").replaceChildren(...removed.map((one) => element("li", { className: "line" }, element("bdi", {}, one.name),
+    element("button", { className: "link", ariaLabel: `Restore ${one.name}`, onclick: telling(() => restore(one)) }, "Restore"))));
   if (!tag) { // a keyword from the photos' files is no tag until it is added
     $("#new-tag input").value = name ?? "";
     $("#empty h1").textContent = name ? `${name} is not one of the model's tags yet` : "Nothing to teach yet";
@@ -88,14 +88,20 @@ function save(answers, onSaved, then) {
   });
 }
 
-async function add(name, ifSimilar, verb = "Added") {
+async function restore({ id, name }) {
+  withdrawUndo();
+  await show(await api("POST", `tags/${id}/restore`));
+  tell(`Restored ${name}`);
+}
+
+async function add(name, ifSimilar) {
   tell("Looking for it in every photo…", { stays: true });
   const added = await api("POST", "tags", { name, if_similar: ifSimilar }).finally(() => ($("#toast").hidden = true));
   $("#new-tag").reset();
   $("#new-tag input").blur();
   history.pushState(null, "", addressOf(added));
   await show(added);
-  tell(`${verb} ${added.name}, which finds ${counted(added.photos, "photo")} so far${added.is_unfinished ? ". It is still looking through the less likely ones." : ""}`);
+  tell(`Added ${added.name}, which finds ${counted(added.photos, "photo")} so far${added.is_unfinished ? ". It is still looking through the less likely ones." : ""}`);
 }
 
 form.onsubmit = telling(() => {

@@ -153,8 +153,11 @@ def test_a_browser_adds_a_tag_teaches_it_and_downloads_a_model_that_serves(photo
             expect(page.locator("#change")).not_to_have_text(said)
         expect(page.locator("#sureness")).to_contain_text("It cannot tell yet")
         with page.expect_download(timeout=120_000) as download:
-            page.get_by_role("link", name="Download the model").click()
+            page.get_by_role("button", name="Download the model").dblclick()  # the second click changes nothing
         download.value.save_as(model := tmp_path / "taught.pth")
+        with page.expect_download(timeout=120_000) as again:
+            page.get_by_role("button", name="Download the model").click()
+        assert again.value.path().stat().st_size == model.stat().st_size
         page.locator("#see").click()
         expect(page.locator("#grid li").first).to_be_visible()
         assert set(kinds("trip")) == {"temple", "motorcycle"}

@@ -4,6 +4,7 @@ The start's margins are its offset, and a Gaussian prior keeps the correction sm
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -14,17 +15,23 @@ from tagwell.train.probe.logistic import LogisticBatch
 THRESHOLD_LOGIT = -0.65  # a photo gets the tag from a probability of a third, which suits F1
 # The prior's variances, in squared logits: of a photo's own correction, of one that all photos share, of the start's
 # slope, and of the weight for being like the photos that the start finds.
-PHOTO_VARIANCE, BIAS_VARIANCE, SLOPE_VARIANCE, LIKENESS_VARIANCE = 9.0, 0.5, 0.02, 0.4
+PHOTO_VARIANCE, BIAS_VARIANCE, SLOPE_VARIANCE, LIKENESS_VARIANCE = 9.0, 0.55, 0.02, 0.4
 TRAINED_SHARE = 0.2  # of those, for a start that was fitted to a label file
 MAX_CHANCE_SHARE = 0.15  # of a photo's correction reaches one that has nothing to do with it
 EXAMPLES_WEIGHT = 5  # in answers, for all of them together
-ONE_SIDED_SURPRISE = 2.0  # all corrections together count as so many at most, while none goes the other way
+ONE_SIDED_SURPRISE = 1.8  # in answers that the start got wholly wrong
+OPPOSED_SHARE = 0.6  # under 1, so that a no frees less pull for the yeses than it has itself
 
 
 @dataclass(frozen=True, eq=False)
 class ScoredPhotos:
     pooled: np.ndarray  # float32 (photos, width)
     margins: np.ndarray  # (photos,): the start's logits over its threshold
+
+
+class Answers(NamedTuple):
+    is_yes: np.ndarray
+    batch: np.ndarray  # those that were given at once have one number
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +45,7 @@ class TagUpdate:
 
 def update_tag(
     answered: ScoredPhotos,
-    is_yes: np.ndarray,
+    answers: Answers,
     background: Background,
     found: ScoredPhotos | None = None,
     *,
@@ -48,21 +55,21 @@ def update_tag(
 ) -> TagUpdate:
     """`found` are photos around the start's threshold and above it. A class keeps its slope, as its rivals do.
 
-    `examples` are the rows that the start was made from. Their margins are held-out ones.
+    `examples` are the rows that the start was made from. Their margins are held-out ones, which set the slope.
     A start that was fitted to a label file is calibrated, so its threshold, a logit, keeps its meaning.
     """
     share, shift = (1, THRESHOLD_LOGIT) if trained_threshold is None else (TRAINED_SHARE, trained_threshold)
     shift = 0 if is_class else shift
-    offsets, centred = answered.margins + shift, answered.pooled - background.mean
+    is_yes, offsets, centred = answers.is_yes, answered.margins + shift, answered.pooled - background.mean
     scale = np.sqrt(share * PHOTO_VARIANCE / max(background.variance, background.chance_covariance / MAX_CHANCE_SHARE))
     direction, level = _likeness(found, background) if found else (np.zeros_like(background.mean), 0.0)
     regression = LogisticBatch(
         np.column_stack([scale * centred, np.sqrt(share) * (centred @ direction - level)]).astype(np.float32),
         offsets[None].astype(np.float32),
         is_yes[None].astype(np.float32),
-        _sample_weights(np.abs(is_yes - expit(offsets)), is_yes, examples)[None].astype(np.float32),
+        _sample_weights(np.abs(is_yes - expit(offsets)), answers, examples)[None].astype(np.float32),
         bias_l2=0.5 / BIAS_VARIANCE,
-        prior_weight_l2=1e9 if is_class else 0.5 / SLOPE_VARIANCE,
+        prior_weight_l2=1e9 if is_class or examples is not None else 0.5 / SLOPE_VARIANCE,
     )
     (parameters,) = regression.solve(np.array([0.5]))
     likeness, bias, slope = np.sqrt(share) * parameters[-3], parameters[-2], parameters[-1]
@@ -87,13 +94,17 @@ def _likeness(found: ScoredPhotos, background: Background) -> tuple[np.ndarray, 
     return np.sqrt(LIKENESS_VARIANCE) / spread * direction, float(np.sqrt(LIKENESS_VARIANCE) / spread * level)
 
 
-def _sample_weights(surprise: np.ndarray, is_yes: np.ndarray, examples: np.ndarray | None) -> np.ndarray:
-    """People often report only what was missed, or only what was wrong, which says nothing of the rest.
+def _sample_weights(surprise: np.ndarray, answers: Answers, examples: np.ndarray | None) -> np.ndarray:
+    """People often report only what was missed, or only what was wrong, which says nothing of the other photos.
 
-    So the surprise of one kind of answer is bounded, until there are enough of the other kind to hold it in place.
+    So their total pull has a limit, which answers of the other kind raise. A batch with both kinds counts in full.
     """
+    is_yes, batch = answers
     is_example = np.isin(np.arange(len(is_yes)), [] if examples is None else examples)
-    yes, no = surprise[is_yes & ~is_example].sum(), surprise[~is_yes].sum()
-    own, other = np.where(is_yes, yes, no), np.where(is_yes, no, yes)
-    excess = np.maximum(own / (ONE_SIDED_SURPRISE + other**3), 1e-9)
-    return np.where(is_example, min(1, EXAMPLES_WEIGHT / max(1, is_example.sum())), (1 - np.exp(-excess)) / excess)
+    is_one_sided = ~is_example & ~np.isin(batch, np.intersect1d(batch[is_yes], batch[~is_yes]))
+    weights = np.where(is_example, min(1, EXAMPLES_WEIGHT / max(1, is_example.sum())), 1.0)
+    for kind in (is_yes, ~is_yes):
+        limit = ONE_SIDED_SURPRISE + OPPOSED_SHARE * surprise[~kind & ~is_example].sum()
+        excess = surprise[kind & is_one_sided].sum() / limit + 1e-9
+        weights[kind & is_one_sided] = (1 - np.exp(-excess)) / excess
+    return weights
