@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
-from scipy.special import expit
 
 from tagwell.library.db.answers import LABEL, own_answers
 from tagwell.library.db.features import blocks_of, pooled_of
@@ -16,10 +15,9 @@ from tagwell.library.search.snapshot import Snapshot
 from tagwell.library.search.tag_index import KEYWORD
 from tagwell.train.active.background import Background
 from tagwell.train.active.examples import start_from_examples
-from tagwell.train.active.update import Answers, ScoredPhotos, update_tag
+from tagwell.train.active.update import Answers, update_tag
 
 BACKGROUND_PHOTOS = 2048
-FOUND_PHOTOS, MIN_FOUND_MARGIN = 500, -3
 MAX_ANSWERS = 4000  # of each kind, which bounds a fit's time and memory
 # A tag from examples starts from its first so many, with all that were given at once. Later ones only add to that.
 FIRST_EXAMPLES, MAX_FIRST_EXAMPLES = 5, 200
@@ -53,20 +51,16 @@ class Fitter:
 
         threshold = 0 if head.single_label else float(log_odds(row[THRESHOLD]))
         pooled = pooled_of(self._database, self._model, labels["photo"])
-        margins, found, first = odds[labels["photo"]] - threshold, None, None
-        if has_start:
-            found = self._found(odds - threshold)
-        else:
+        margins, first = odds[labels["photo"]] - threshold, None
+        if not has_start:
             row[weights], bias, held_out = start_from_examples(
                 pooled[first := _first_examples(labels)], self._background
             )
             row[BIAS], margins = bias + threshold, pooled @ row[weights] + bias
             margins[first] = held_out
         update = update_tag(
-            ScoredPhotos(pooled, margins),
-            Answers(labels["yes"], labels["time"]),
+            Answers(pooled, margins, labels["yes"], labels["time"]),
             self._background,
-            found,
             examples=first,
             trained_threshold=threshold if is_trained else None,
             is_class=head.single_label,
@@ -84,14 +78,6 @@ class Fitter:
         blocks = [block.pooled for block in sample]
         # A model that is being built may have seen few photos yet.
         return Background(np.concatenate(blocks or [np.zeros((1, self._model.width))]).astype(np.float32))
-
-    def _found(self, margins: np.ndarray) -> ScoredPhotos | None:
-        photos = _shuffled(np.flatnonzero(self._present & (margins[: len(self._present)] > MIN_FOUND_MARGIN)))[
-            :FOUND_PHOTOS
-        ]
-        if expit(margins[photos]).sum() < 1:
-            return None
-        return ScoredPhotos(pooled_of(self._database, self._model, photos), margins[photos])
 
 
 def _first_examples(labels: np.ndarray) -> np.ndarray:

@@ -7,7 +7,7 @@ import numpy as np
 from tagwell.train.active.background import Background
 
 SLOPE = 14.0  # logits from the library's average photo to a typical example that is held out
-PASSING = 0.9  # a photo gets the tag this far along the way
+PASSING = 0.83  # a photo gets the tag this far along the way
 ASSUMED_SIMILARITY = 0.45  # of two photos of one thing, as a share of a photo's similarity to itself
 SIGNIFICANT = 2.0  # standard errors, at which the examples' similarity counts half
 

@@ -6,7 +6,7 @@ from tagwell.media.duplicates import near_duplicates
 from tagwell.model.features import l2_normalize
 
 # In logits from the threshold: where questions look for photos that wrongly have the tag, and for those that it misses.
-WRONG_MARGIN, MISSED_MARGIN = 0.4, -0.2
+WRONG_MARGIN, MISSED_MARGIN = 0.5, -0.1
 NEIGHBOURS = 7
 DENSITY_WEIGHT, REDUNDANCY_WEIGHT = 7, 5  # logits of distance per unit of cosine similarity
 DUPLICATE_COST = 100  # a near-duplicate of an answered photo is asked about last

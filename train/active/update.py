@@ -4,7 +4,6 @@ The start's margins are its offset, and a Gaussian prior keeps the correction sm
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -13,10 +12,9 @@ from tagwell.train.active.background import Background
 from tagwell.train.probe.logistic import LogisticBatch
 
 THRESHOLD_LOGIT = -0.65  # a photo gets the tag from a probability of a third, which suits F1
-# The prior's variances, in squared logits: of a photo's own correction, of one that all photos share, of the start's
-# slope, and of the weight for being like the photos that the start finds.
-PHOTO_VARIANCE, BIAS_VARIANCE, SLOPE_VARIANCE, LIKENESS_VARIANCE = 9.0, 0.55, 0.02, 0.4
-TRAINED_SHARE = 0.2  # of those, for a start that was fitted to a label file
+# The prior's variances: of a photo's own correction and of one that all share, in squared logits, and of the slope.
+PHOTO_VARIANCE, BIAS_VARIANCE, SLOPE_VARIANCE = 10.0, 0.55, 0.01
+TRAINED_SHARE = 0.2  # of the first, for a start that was fitted to a label file
 MAX_CHANCE_SHARE = 0.15  # of a photo's correction reaches one that has nothing to do with it
 EXAMPLES_WEIGHT = 5  # in answers, for all of them together
 ONE_SIDED_SURPRISE = 1.8  # in answers that the start got wholly wrong
@@ -24,12 +22,9 @@ OPPOSED_SHARE = 0.6  # under 1, so that a no frees less pull for the yeses than 
 
 
 @dataclass(frozen=True, eq=False)
-class ScoredPhotos:
+class Answers:
     pooled: np.ndarray  # float32 (photos, width)
-    margins: np.ndarray  # (photos,): the start's logits over its threshold
-
-
-class Answers(NamedTuple):
+    margins: np.ndarray  # the start's logits over its threshold
     is_yes: np.ndarray
     batch: np.ndarray  # those that were given at once have one number
 
@@ -44,54 +39,32 @@ class TagUpdate:
 
 
 def update_tag(
-    answered: ScoredPhotos,
     answers: Answers,
     background: Background,
-    found: ScoredPhotos | None = None,
     *,
     examples: np.ndarray | None = None,
     trained_threshold: float | None = None,
     is_class: bool = False,
 ) -> TagUpdate:
-    """`found` are photos around the start's threshold and above it. A class keeps its slope, as its rivals do.
+    """`examples` are the rows that the start was made from, whose held-out margins have set its slope.
 
-    `examples` are the rows that the start was made from. Their margins are held-out ones, which set the slope.
     A start that was fitted to a label file is calibrated, so its threshold, a logit, keeps its meaning.
+    A class keeps its slope, as its rivals do.
     """
     share, shift = (1, THRESHOLD_LOGIT) if trained_threshold is None else (TRAINED_SHARE, trained_threshold)
-    shift = 0 if is_class else shift
-    is_yes, offsets, centred = answers.is_yes, answered.margins + shift, answered.pooled - background.mean
+    offsets = answers.margins + (shift := 0 if is_class else shift)
     scale = np.sqrt(share * PHOTO_VARIANCE / max(background.variance, background.chance_covariance / MAX_CHANCE_SHARE))
-    direction, level = _likeness(found, background) if found else (np.zeros_like(background.mean), 0.0)
     regression = LogisticBatch(
-        np.column_stack([scale * centred, np.sqrt(share) * (centred @ direction - level)]).astype(np.float32),
+        (scale * (answers.pooled - background.mean)).astype(np.float32),
         offsets[None].astype(np.float32),
-        is_yes[None].astype(np.float32),
-        _sample_weights(np.abs(is_yes - expit(offsets)), answers, examples)[None].astype(np.float32),
+        answers.is_yes[None].astype(np.float32),
+        _sample_weights(np.abs(answers.is_yes - expit(offsets)), answers, examples)[None].astype(np.float32),
         bias_l2=0.5 / BIAS_VARIANCE,
         prior_weight_l2=1e9 if is_class or examples is not None else 0.5 / SLOPE_VARIANCE,
     )
     (parameters,) = regression.solve(np.array([0.5]))
-    likeness, bias, slope = np.sqrt(share) * parameters[-3], parameters[-2], parameters[-1]
-    weights = scale * parameters[:-3] + likeness * direction
-    return TagUpdate(
-        1 + float(slope), weights, float(bias + slope * shift - weights @ background.mean - likeness * level)
-    )
-
-
-def _likeness(found: ScoredPhotos, background: Background) -> tuple[np.ndarray, float]:
-    """The discriminant of what the start finds, and its level at the threshold. Its variance there is the prior's.
-
-    One answer can thus say that photos like those are right, where the words alone are unsure of them.
-    """
-    odds = expit(found.margins + THRESHOLD_LOGIT)
-    (direction,) = background.discriminants((odds @ found.pooled / odds.sum())[None].astype(np.float32))
-    values, nearness = (found.pooled - background.mean) @ direction, np.exp(-np.abs(found.margins))
-    level = np.average(values, weights=nearness)
-    spread = max(
-        np.sqrt(np.average((values - level) ** 2, weights=nearness)), (background.centred @ direction).std(), 1e-9
-    )
-    return np.sqrt(LIKENESS_VARIANCE) / spread * direction, float(np.sqrt(LIKENESS_VARIANCE) / spread * level)
+    weights, bias, slope = scale * parameters[:-2], parameters[-2], parameters[-1]
+    return TagUpdate(1 + float(slope), weights, float(bias + slope * shift - weights @ background.mean))
 
 
 def _sample_weights(surprise: np.ndarray, answers: Answers, examples: np.ndarray | None) -> np.ndarray:
@@ -99,7 +72,7 @@ def _sample_weights(surprise: np.ndarray, answers: Answers, examples: np.ndarray
 
     So their total pull has a limit, which answers of the other kind raise. A batch with both kinds counts in full.
     """
-    is_yes, batch = answers
+    is_yes, batch = answers.is_yes, answers.batch
     is_example = np.isin(np.arange(len(is_yes)), [] if examples is None else examples)
     is_one_sided = ~is_example & ~np.isin(batch, np.intersect1d(batch[is_yes], batch[~is_yes]))
     weights = np.where(is_example, min(1, EXAMPLES_WEIGHT / max(1, is_example.sum())), 1.0)
