@@ -10,13 +10,14 @@ from tagwell.library.db.models import Model, active_model, log_odds
 from tagwell.library.db.notes import revision
 from tagwell.library.db.photos import photo_numbers
 from tagwell.library.db.scores import cache_logits, cached_through, read_logits
-from tagwell.library.search.snapshot import Snapshot
+from tagwell.library.search.snapshot import Snapshot, standardised
 from tagwell.library.teach.tags import head_for, tag_by_id
 from tagwell.train.active.sampling import MISSED_MARGIN, WRONG_MARGIN, select_queries
 
 ROUND = 12  # questions, of which one on each side of the threshold is a spot check
 MIN_NEAR_MISSES = 24
 MISSED_SHARE = 0.4  # of the other questions are about photos that lack the tag
+MIN_YES_SHARE = 0.1  # of the answers. With fewer, the photos near the threshold are the wrong place to look.
 EACH_SIDE = 6  # of a border
 POOL, MAX_POOLS = 10, 20  # candidates for each question
 SAMPLE = 400  # photos that stand for the library, or for the answers
@@ -27,7 +28,7 @@ def questions(
 ) -> list[int]:
     """The photos' numbers. Until they are answered, asking again gives the same."""
     odds, threshold, model = odds_of(snapshot, tag)
-    answered = snapshot.tags.labels_for(tag)["photo"]
+    answered = (labels := snapshot.tags.labels_for(tag))["photo"]
     is_open = _is_open(snapshot, answered, odds)
     with snapshot.library.reading() as database:
         is_open &= ~np.isin(np.arange(len(is_open)), photo_numbers(database, skipped))
@@ -49,9 +50,12 @@ def questions(
             return pooled_of(database, model, photos) if len(photos) else np.empty((0, len(centre)), np.float32)
 
         known, pool = pooled(random.permutation(answered[~np.isnan(odds[answered])])[:SAMPLE]), min(POOL * count, 1000)
+        yeses = answered[(labels["score"] > 0) & ~np.isnan(odds[answered])]
         missed = len(chosen) + round(MISSED_SHARE * (count - len(chosen)))
         for side, margin, wanted in [(~is_tagged, MISSED_MARGIN, missed), (is_open, WRONG_MARGIN, count)]:
             distances = np.abs(odds - threshold - margin)
+            if margin < 0 and len(answered) >= ROUND and len(yeses) < MIN_YES_SHARE * len(answered):
+                distances = _beyond_the_words(snapshot, pooled(yeses[:SAMPLE]), centre, len(answered))
             candidates = np.flatnonzero(is_open & side & ~snapshot.photos.mask(np.array(chosen, int)))
             candidates = candidates[np.argsort(distances[candidates], kind="stable")[: pool * MAX_POOLS]]
             # A burst of one scene can fill a whole pool, and then the next one is needed.
@@ -95,6 +99,15 @@ def odds_of(snapshot: Snapshot, tag: int) -> tuple[np.ndarray, float, Model]:
     thresholds = log_odds(heads.head.thresholds)  # of the tags that were merged into it too
     threshold = float(thresholds[heads.tags.index(tag)])
     return (logits.logits[: snapshot.photos.size] - thresholds).max(axis=1) + threshold, threshold, model
+
+
+def _beyond_the_words(snapshot: Snapshot, yeses: np.ndarray, centre: np.ndarray, seed: int) -> np.ndarray:
+    """Distances that favour photos like the yeses. With none they are all but equal, which favours typical photos."""
+    if not len(yeses):
+        return np.random.default_rng(seed).random(snapshot.photos.size) / 1000
+    embeddings = snapshot.snapshots.embeddings()
+    cosines = embeddings.cosines(embeddings.of(yeses.mean(axis=0) - centre), snapshot.photos.size)
+    return -standardised(cosines, snapshot.photos.present)
 
 
 def _is_open(snapshot: Snapshot, answered: np.ndarray, odds: np.ndarray) -> np.ndarray:

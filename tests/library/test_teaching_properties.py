@@ -12,10 +12,11 @@ from skimage import data
 from tagwell.library import Library
 from tagwell.library.index.indexer import index
 from tagwell.library.search.engine import search
+from tagwell.library.search.photos import ids_of
 from tagwell.library.search.snapshot import SnapshotCache
 from tagwell.library.teach import answers, first_pass, tags
 from tagwell.library.teach.learn import learn
-from tagwell.library.teach.questions import odds_of
+from tagwell.library.teach.questions import odds_of, questions
 from tagwell.library.teach.tag_stats import tag_stats
 from tagwell.model import Settings
 
@@ -63,6 +64,11 @@ class Owner:
         answers.answer(self.library, tag, dict.fromkeys(photos, yes))
         learn(self.snapshots)
 
+    def play_round(self, tag, subject):
+        asked = ids_of(self.library, questions(self.snapshots.current(), tags.require_tag(self.library, tag)))
+        answers.answer(self.library, tag, {photo: photo in self.of[subject] for photo in asked})
+        learn(self.snapshots)
+
     def finds(self, tag):
         return {photo.id for photo in search(self.snapshots.current(), f'tag:"{tag}"')}
 
@@ -108,7 +114,15 @@ def test_a_tag_from_examples_goes_by_them_whatever_its_name_means(owner):
     owner.say("Espresso machine", True, *owner.of["cat"][:5])
     owner.say("Otto", True, *owner.of["cat"][:5])
     assert {*owner.of["cat"][:5]} < owner.finds("Espresso machine") == owner.finds("Otto") <= {*owner.of["cat"]}
-    assert len(owner.finds("Otto")) >= 9
+    owner.play_round("Otto", "cat")
+    assert owner.finds("Otto") == {*owner.of["cat"]}
+
+
+def test_rounds_find_a_tags_photos_where_its_words_point_elsewhere(owner):
+    answers.add_tag(owner.library, "Favourite place", "a starry sky")
+    for _ in range(4):
+        owner.play_round("Favourite place", "temple")
+    assert len(owner.finds("Favourite place") ^ {*owner.of["temple"]}) <= 0.15 * EACH
 
 
 def test_examples_with_nothing_in_common_find_next_to_nothing(owner):

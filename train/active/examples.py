@@ -9,6 +9,8 @@ from tagwell.train.active.background import Background
 SLOPE = 14.0  # logits from the library's average photo to a typical example that is held out
 PASSING = 0.83  # a photo gets the tag this far along the way
 ASSUMED_SIMILARITY = 0.45  # of two photos of one thing, as a share of a photo's similarity to itself
+LIKELY = 0.7  # of the way to a typical example
+MIN_OTHERS = 0.7  # a share of the library. Where more are likely, the examples have little in common.
 SIGNIFICANT = 2.0  # standard errors, at which the examples' similarity counts half
 
 
@@ -21,6 +23,14 @@ class ExampleStart(NamedTuple):
 
 
 def start_from_examples(examples: np.ndarray, background: Background) -> ExampleStart:
+    """A subject that is common in the library would count against itself, so its likely photos are left out of that."""
+    first, sample = _start(examples, background), background.centred + background.mean
+    base = -SLOPE * PASSING  # the average photo's margin
+    is_other = sample @ first.weights + first.bias - base < LIKELY * (np.median(first.held_out) - base)
+    return _start(examples, Background(sample[is_other])) if MIN_OTHERS < is_other.mean() < 1 else first
+
+
+def _start(examples: np.ndarray, background: Background) -> ExampleStart:
     count, discriminants = len(examples), background.discriminants(examples)
     similarities = discriminants @ (examples - background.mean).T
     own = max(float(np.diag(similarities).mean()), 1e-9)
