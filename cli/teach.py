@@ -55,7 +55,8 @@ def answer(file: Path, new_tags: bool, **stated: Any) -> None:
     for change in loaded.changes:
         say(f"Changed {change.tag} from {'no to yes' if change.yes else 'yes to no'}: {change.photo}")
     changed = f", and changed {counted(len(loaded.changes), 'earlier answer')}" if loaded.changes else ""
-    say(f"Recorded {counted(loaded.answers, 'answer')}{changed}. Learn from them with: tagwell learn")
+    advice = " Learn from them with: tagwell learn" * bool(loaded.answers)
+    say(f"Recorded {counted(loaded.answers, 'answer')}{changed}.{advice}")
     raise SystemExit(0 if loaded.is_complete else 1)
 
 
@@ -79,6 +80,8 @@ def learn(output: Path | None, undo: bool, names: tuple[str, ...]) -> None:
         changes = (learn.undo if undo else learn.learn)(SnapshotCache(library))
         for change in changes:
             say(f"{change.name}: {counted(change.gained, 'photo')} gained, {change.lost:,} lost")
+        if undo:
+            say("Another --undo takes this back.")
         if not changes:
             say("No tag has new answers.")
         if output:

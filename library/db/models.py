@@ -174,6 +174,11 @@ def write_learned(database: sqlite3.Connection, model: Model, tag: int, row: np.
     database.execute("UPDATE tags SET taught = ? WHERE id = ?", [digest is not None, tag])
 
 
+def mark_changed_basis(database: sqlite3.Connection, model: Model, tag: int) -> None:
+    """No digest equals this, so the tag is due to learn."""
+    database.execute("UPDATE heads SET learned_from = 'another basis' WHERE model = ? AND tag = ?", [model.id, tag])
+
+
 def mark_to_relearn(database: sqlite3.Connection, model: Model, tag: int) -> None:
     query = "UPDATE heads SET learned_from = ? WHERE model = ? AND tag = ? AND learned_from IS NOT NULL"
     database.execute(query, [TO_RELEARN, model.id, tag])

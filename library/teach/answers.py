@@ -80,7 +80,8 @@ def add_tag(
         has_examples = examples or is_keyword(database, name) or (stored and stored.id in tags_with_a_yes(database))
     basis: Basis | None = "examples" if has_examples and not description else None
     if stored and stored.basis == "answers":  # the owner now asks to teach it
-        start_again(library, tag := stored.id, basis, description or None, may_defer=may_defer)
+        record(library, {(tag := stored.id): dict.fromkeys(examples, True)})
+        start_again(library, tag, basis, description or None, may_defer=may_defer)
     else:
         _check_similar(library, name, if_similar or ("add" if examples or description else "ask"))
         (tag,) = add_tags(library, {name: description}, basis, has_answers=bool(has_examples), may_defer=may_defer)

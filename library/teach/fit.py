@@ -10,9 +10,10 @@ from tagwell.library.db.answers import LABEL, own_answers
 from tagwell.library.db.features import blocks_of, pooled_of
 from tagwell.library.db.models import BIAS, PRIOR_WEIGHT, THRESHOLD, WEIGHTS, Model, log_odds, rows_of
 from tagwell.library.db.scores import TagLogits
-from tagwell.library.db.tags import StoredTag, root_of
+from tagwell.library.db.tags import Basis, StoredTag, root_of
 from tagwell.library.search.snapshot import Snapshot
 from tagwell.library.search.tag_index import KEYWORD
+from tagwell.library.teach.starts import UNTRAINED_BIAS
 from tagwell.train.active.background import Background
 from tagwell.train.active.examples import start_from_examples
 from tagwell.train.active.update import Answers, update_tag
@@ -40,11 +41,13 @@ class Fitter:
     def __init__(self, database: sqlite3.Connection, model: Model, present: np.ndarray) -> None:
         self._database, self._model, self._present = database, model, present
 
-    def fit(self, start: TagLogits, tag: int, labels: np.ndarray) -> np.ndarray:
+    def fit(self, start: TagLogits, tag: int, labels: np.ndarray, basis: Basis | None) -> np.ndarray:
         head, index, odds = start.heads.head, start.heads.tags.index(tag), start.odds(tag)
         row, labels = rows_of(head)[index], _shuffled(labels[~np.isnan(odds[labels["photo"]])], "photo")
         labels = np.concatenate([labels[labels["yes"]][:MAX_ANSWERS], labels[~labels["yes"]][:MAX_ANSWERS]])
         is_trained, weights = bool(head.weights[index].any()), slice(WEIGHTS, WEIGHTS + self._model.width)
+        if basis:  # the embedding of its words stays in the row, since the cached priors are theirs
+            row[[PRIOR_WEIGHT, BIAS, THRESHOLD]], row[weights], is_trained = (0, UNTRAINED_BIAS, 0.5), 0, False
         has_start = is_trained or bool(head.prior and row[PRIOR_WEIGHT])
         if not len(labels) or not (has_start or labels["yes"].any()):
             return row

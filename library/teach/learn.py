@@ -61,7 +61,7 @@ def refit(snapshot: Snapshot, model: Model, only: Iterable[int] | None) -> list[
         for tags in _groups(due, model):
             now = read_logits(database, read_heads(database, model, tags))
             start = _initial_logits(database, model, now)
-            rows |= {tag: fitter.fit(start, tag, said[tag]) for tag in tags}
+            rows |= {tag: fitter.fit(start, tag, said[tag], known[tag].basis) for tag in tags}
             parts.append(_with_rows(database, model, now, rows))
     if not due:
         return []

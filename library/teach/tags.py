@@ -10,7 +10,7 @@ from tagwell.library.db import tags
 from tagwell.library.db.answers import clear_spot_checks, tags_with_a_yes
 from tagwell.library.db.connection import Library
 from tagwell.library.db.files import photos_by_keyword
-from tagwell.library.db.models import Heads, Model, active_model, log_odds, read_heads, write_start
+from tagwell.library.db.models import Heads, Model, active_model, log_odds, mark_changed_basis, read_heads, write_start
 from tagwell.library.db.scores import TagLogits, compute_logits, drop_logits, read_logits, write_logits
 from tagwell.library.db.tags import Basis, State, StoredTag, all_tags, read_names, read_tag, update_tag
 from tagwell.library.db.taxonomy import read_taxonomy
@@ -53,12 +53,13 @@ def require_tag(library: Library, name: str, *, any_form: bool = False) -> int:
         if tag := active_tag(database, name):
             return tag.id
         known = _by_folded_name(database)
-        by_alias = _by_alias(database)
+        by_alias, is_a_keyword = _by_alias(database), is_keyword(database, name)
     for by_name in (known, by_alias) if any_form else ():
         if tag := next(filter(None, map(by_name.get, forms(fold(clean(name))))), None):
             return tag.id
     near = nearest(name, {key: tag.name for key, tag in known.items()})
     hint = f"Did you mean {near}?" if near else "Give it a first answer to add it."
+    hint = "It is a keyword. To teach it: tagwell learn --from-examples TAG" if is_a_keyword else hint
     raise NotFoundError(f'No tag is called "{name}". {hint}')
 
 
@@ -134,23 +135,34 @@ def restore_tag(library: Library, tag: int) -> None:
 def start_again(
     library: Library, tag: int, basis: Basis | None, description: str | None = None, *, may_defer: bool = False
 ) -> None:
-    """From its examples, from nothing, or with no `basis` from its words, which may be new. Its answers stay."""
+    """From its examples, from nothing, or with no `basis` from its words, which may be new. It must then learn.
+
+    Its answers stay, and so does a start from words, for when it goes by those again.
+    """
     with library.lock("learning"):
         with library.reading() as database:
             model, kept = active_model(database), tag_by_id(database, tag)
-            if (basis, words := kept.description if description is None else clean(description)) == (
-                kept.basis,
-                kept.description,
-            ):
+            words = kept.description if description is None else clean(description)
+            if (basis, words) == (kept.basis, kept.description):
                 return
-            name = _valid_name(kept.name, words)
-            if model.single_label or not (basis or zero_shot_spec(model.backbone)):
+            name, start = _valid_name(kept.name, words), read_heads(database, model, [tag], "start").head
+            needs_words = not basis and (
+                words != kept.description or not (start.prior_weight.any() or start.weights.any())
+            )
+            if model.single_label or (needs_words and not zero_shot_spec(model.backbone)):
                 raise RefusalError(f"This library's model does not go by {basis or 'descriptions'}.")
-            row = idle_row(model) if basis else zero_shot_row(library, model, words or name)
-            initial = _initial_logits(database, model, [row], may_defer)
+            if basis == "examples" and tag not in tags_with_a_yes(database) and not is_keyword(database, name):
+                raise RefusalError(f"{name} has no examples yet. Say yes to a few of its photos first.")
+            rows = [zero_shot_row(library, model, words or name)] if needs_words else []
+            initial = _initial_logits(database, model, rows, may_defer) if rows else None
         with library.writing("model") as database:
-            update_tag(database, tag, description=words, own=True, shift=0, basis=basis)
-            _write_starts(database, [(tag, words, row)], *initial)
+            update_tag(database, tag, own=True, basis=basis)
+            if initial:
+                update_tag(database, tag, description=words, shift=0)
+                _write_starts(database, [(tag, words, rows[0])], *initial)
+            else:
+                mark_changed_basis(database, model, tag)
+                clear_spot_checks(database, tag)
 
 
 def rename_tag(library: Library, tag: int, name: str) -> None:

@@ -1,25 +1,37 @@
 // Giving an answer: it is saved at once, can be undone, and is learned from when the clicking pauses.
 
-import { api, counted, events, loadTags, tell, telling, withdrawUndo } from "./common.js";
+import { api, counted, events, knownTags, loadTags, tell, tellMore, telling, withdrawUndo } from "./common.js";
 import { unlessSimilar } from "./similar.js";
 
-const PAUSE = 1500; // milliseconds
+const PAUSE = 800; // milliseconds
 const toLearn = new Set();
 let timer;
+let lastSaid = null;
 let queue = Promise.resolve(); // answers are sent in the order of the clicks
 
 // For a name that the user has typed, which may be a new tag. It resolves to false if they cancel.
-export const answerByName = (name, kind, ids) => unlessSimilar(name, (tag, ifSimilar) => answer(tag, kind, ids, { if_similar: ifSimilar }));
+// With `byExamples`, a tag that goes by its words goes by its examples from now on.
+export const answerByName = (name, kind, ids, byExamples) =>
+  unlessSimilar(name, (tag, ifSimilar) => answer(tag, kind, ids, { if_similar: ifSimilar }, byExamples));
 
-async function answer(tag, kind, ids, options) {
+async function answer(tag, kind, ids, options, byExamples = false) {
   withdrawUndo();
   const slow = setTimeout(() => tell(`Adding ${tag}…`, { stays: true }), 700);
   const { undo, hidden, basis } = await save({ tag, [kind]: ids, ...options }).finally(() => clearTimeout(slow));
+  const goBy = (what) => byExamples && api("PATCH", `tags/${knownTags.find(({ name }) => name === undo.tag).id}`, { basis: what });
+  await goBy("examples");
   const said = { yes: undo.tag, no: `not ${undo.tag}`, clear: `no answer for ${undo.tag}` }[kind];
   const note = hidden ? ". That tag is hidden, until you show it again on the Teach page"
-    : basis === "answers" && kind === "yes" ? ". It is a keyword, and spreads only if you teach it on the Teach page"
-    : undo.remove && kind === "yes" ? ", which is a new tag" : "";
-  tell(`${counted(ids.length, "photo")}: ${said}${note}`, { undo: () => save({ ...undo, may_add: false }).then(() => tell("Undone")) });
+    : basis === "answers" ? (kind === "yes" ? ". It is a keyword, and spreads only if you teach it on the Teach page" : "")
+    : undo.remove ? ", which is a new tag" : "";
+  lastSaid = { tag: undo.tag, text: `${counted(ids.length, "photo")}: ${said}${note}` };
+  tell(lastSaid.text, {
+    undo: async () => {
+      await goBy("words");
+      await save({ ...undo, may_add: false });
+      tell("Undone");
+    },
+  });
 }
 
 async function save(answers) {
@@ -36,6 +48,8 @@ async function learn() {
   const tags = [...toLearn];
   toLearn.clear();
   const { changes } = await api("POST", "learn", { tags });
+  const { gained, lost } = changes.find(({ name }) => name === lastSaid?.tag) ?? {};
+  if (gained || lost) tellMore(lastSaid.text, `. It has learned: ${counted(gained, "more photo")} got the tag, and ${lost} lost it.`);
   events.dispatchEvent(new CustomEvent("learned", { detail: changes }));
   await loadTags();
 }

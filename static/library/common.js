@@ -86,6 +86,11 @@ export function tell(text, { undo, failed = false, stays = false } = {}) {
   if (!stays) toastTimer = setTimeout(() => (toast.hidden = true), undo || failed ? 15000 : 5000);
 }
 
+// Adds to the message if it still begins so, and keeps its Undo.
+export function tellMore(start, more) {
+  if (!toast.hidden && $("span", toast).textContent === start) $("span", toast).append(more);
+}
+
 // An Undo is for the last thing that was done, so whatever is done next takes it away.
 export function withdrawUndo() {
   if (!$("button", toast).hidden) toast.hidden = true;
@@ -101,10 +106,13 @@ export const telling = (work) => async (event) => {
   }
 };
 
+export let knownTags = [];
+
 export async function loadTags() {
   const { tags, removed } = await api("GET", "tags");
   const names = tags.filter((tag) => !tag.hidden).map((tag) => tag.name);
   $("#tag-names").replaceChildren(...names.sort().map((value) => element("option", { value })));
+  knownTags = tags;
   return { tags, removed };
 }
 

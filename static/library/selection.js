@@ -2,7 +2,7 @@
 
 import { addToAlbum, takeOut } from "./albums.js";
 import { answerByName } from "./answers.js";
-import { $, api, ask, counted, events, fileName, tell, telling } from "./common.js";
+import { $, api, ask, counted, events, fileName, knownTags, tell, telling } from "./common.js";
 import { setFavourites } from "./favourites.js";
 import { tick, ticks } from "./ticks.js";
 
@@ -25,8 +25,11 @@ export function wireSelection(page) {
   $(".tag", bar).onclick = using((ids) => {
     $("#give-tag h2").textContent = `Tag ${counted(ids.length, "photo")}`;
     $("#give-tag input").defaultValue = page.result.tags.length === 1 ? page.result.tags[0] : "";
-    return ask($("#give-tag"), ({ tag, kind }) => () => answerByName(tag, kind, ids));
+    showIfTaken($("#give-tag input").defaultValue);
+    return ask($("#give-tag"), ({ tag, kind, by_examples: byExamples }) => () =>
+      answerByName(tag, kind, ids, Boolean(byExamples) && kind === "yes" && !$("#has-tag").hidden));
   });
+  $("#give-tag input").oninput = ({ target }) => showIfTaken(target.value);
   $("form", bar).onsubmit = telling(async ({ target }) => {
     const { gone, paths } = await warnOfMissing([...ticks]);
     target.elements.ids.value = [...ticks].join();
@@ -46,6 +49,13 @@ export async function warnOfMissing(ids) {
   const paths = Object.values({ ...gone, ...unreachable });
   if (paths.length) tell(`The zip file lacks ${counted(paths.length, "photo")} that cannot be found: ${named(paths)}`, { failed: true });
   return { gone, paths };
+}
+
+// A pet may have the name of a tag that there is.
+function showIfTaken(name) {
+  const tag = knownTags.find((one) => one.basis === "words" && one.name.toLowerCase() === name.trim().toLowerCase());
+  $("#has-tag").hidden = !tag;
+  if (tag) $("#has-tag p").textContent = `${tag.name} is a tag already, and finds ${counted(tag.photos, "photo")} by its words. If yours show something else, choose another name, or:`;
 }
 
 async function stillThere() {

@@ -10,10 +10,11 @@ export function showStanding(tag) {
   Object.assign($("#see"), { hidden: tag.hidden, textContent: `See its ${counted(tag.photos, "photo")}`, href: searchFor(tag.query) });
   $("#is-hidden").hidden = !tag.hidden;
   $("#is-idle").hidden = tag.basis !== "answers";
+  $("#measure").hidden = tag.basis === "answers";
   $("#bring-back").hidden = !tag.can_go_back;
 
   const change = tag.last_change;
-  const answers = `You have said yes ${counted(tag.yes, "time")} and no ${counted(tag.no, "time")}.`;
+  const answers = `It knows of ${counted(tag.yes, "photo")} with it, and ${tag.no} without.`;
   $("#change").textContent = change
     ? `Beside those that you answered, ${counted(change.gained, "photo")} gained the tag and ${change.lost} lost it. ${answers}`
     : `It has not learned from answers yet.${tag.yes + tag.no ? ` ${answers}` : ""}`;

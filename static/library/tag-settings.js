@@ -64,7 +64,7 @@ export function wireSettings(show, currentRound) {
     const restore = (before) => patch({ description: before.description })(before).then(() => patch({ basis: before.basis })(before));
     return act(patch({ description: elements.description.value }), () => "It starts again from these words, and from your answers", restore, false);
   });
-  $("[name=basis]", edit).onchange = telling(({ target }) => change("basis", target.value, `It now goes by ${target.selectedOptions[0].text}`, false));
+  $("[name=basis]", edit).onchange = telling(({ target }) => change("basis", target.value, `It now goes by ${target.selectedOptions[0].text}`, false).finally(() => (target.value = tag.basis)));
   $("#is-idle button").onclick = telling(() => change("basis", tag.yes ? "examples" : "words", "It now learns", false));
   $(".hide", edit).onclick = $("#is-hidden button").onclick = telling(() => change("hidden", !tag.hidden, tag.hidden ? "It shows again" : "Hidden from searches and exports"));
   $(".merge", edit).onsubmit = telling(async ({ target }) => {

@@ -85,6 +85,7 @@ function save(answers, onSaved, then) {
     if (!saved) onSaved((saved = await api("POST", "answers", { ...answers, may_add: false })));
     await api("POST", "learn", { tags: [answers.tag] });
     await show(then);
+    if ($("#question").getBoundingClientRect().top < 0) $("#question").scrollIntoView();
   });
 }
 
@@ -101,7 +102,9 @@ async function add(name, ifSimilar) {
   $("#new-tag input").blur();
   history.pushState(null, "", addressOf(added));
   await show(added);
-  tell(`Added ${added.name}, which finds ${counted(added.photos, "photo")} so far${added.is_unfinished ? ". It is still looking through the less likely ones." : ""}`);
+  tell(`Added ${added.name}, which finds ${counted(added.photos, "photo")} so far${added.is_unfinished ? ". It is still looking through the less likely ones." : ""}`, {
+    undo: () => api("DELETE", `tags/${added.id}`).then(() => show({ name: null })).then(() => tell("Undone")),
+  });
 }
 
 form.onsubmit = telling(() => {

@@ -157,6 +157,22 @@ def test_a_plural_beside_a_tag_asks_first_and_a_hidden_tag_says_so(page, address
     expect(page.get_by_role("heading", level=1)).to_contain_text("Blue")
 
 
+def test_a_pet_with_a_tags_name_can_go_by_its_examples_and_that_can_be_undone(page, address, library):
+    reds = library.find("red")
+    page.goto(f"{address}/library")
+    for level in (100, 104, 108):
+        page.get_by_label(f"Select {level}.png").click()
+    expect(page.locator("#tag-names option")).to_have_count(3)
+    page.locator("#selection").get_by_role("button", name="Tag").click()
+    page.get_by_role("combobox", name="Tag", exact=True).fill("red")
+    expect(page.locator("#has-tag")).to_contain_text("Red is a tag already")
+    page.get_by_label("Make it go by my examples alone").check()
+    page.get_by_role("button", name="They show it").click()
+    wait_until(lambda: "216.png" not in library.find("red"), 30)
+    undo(page)
+    wait_until(lambda: library.find("red") == reds, 30)
+
+
 def test_a_dozen_checks_tell_what_is_right_and_what_is_missed(page, address):
     teach(page, address)
     page.get_by_role("button", name="Check a dozen by chance").click()

@@ -194,6 +194,19 @@ def test_a_merge_keeps_the_photos_and_answers_of_both_learns_as_one_and_can_be_u
     assert shades.said() == before | {f"{level}.png": {"Green": False} for level in only_red}
 
 
+def test_a_tag_goes_by_its_examples_only_if_it_has_some_and_gets_its_own_start_back(shades):
+    before, red = scores(shades, "Red"), tags.require_tag(shades, "red")
+    assert "no examples yet" in run("learn", "--from-examples", "red").stderr
+    shades.answer("Red", True, "60.png", "63.png", "66.png")
+    said = run("learn", "--from-examples", "red").stderr
+    assert f"{len(before.keys() - scores(shades, 'Red').keys())} lost" in said
+    assert max(levels(shades, "red")) < 200
+    shades.answer("Red", None, "60.png", "63.png", "66.png")
+    tags.start_again(shades, red, None)
+    learn(shades.snapshots)
+    assert scores(shades, "Red") == pytest.approx(before)
+
+
 def test_questions_look_on_both_sides_of_the_threshold(shades):
     tagged = levels(shades, "red")
     assert 4 <= sum(level in tagged for level in play_round(shades, "Red", bool)) <= 8
