@@ -143,9 +143,12 @@ def measure(folder: Path) -> None:
             api("GET", "tags")
             asked[:] = api("POST", f"tags/{tag}/questions", {})["photos"]
 
-        print(
-            f"  a round's answers, refit and new questions: {max(seconds(one_round) for _ in range(3)):.1f} s at most"
-        )
+        first, started = seconds(one_round), time.monotonic()
+        while any(one["is_unfinished"] for one in api("GET", "tags")["tags"]) or api("GET", "index")["indexing"]:
+            time.sleep(1)
+        print(f"  its first round: {first:.1f} s. All photos are scored {time.monotonic() - started:.0f} s later")
+        later = max(seconds(one_round) for _ in range(3))
+        print(f"  a later round's answers, refit and new questions: {later:.1f} s at most")
         processes = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
         print(f"  the server's peak memory: {sum(map(_peak_megabytes, processes))} MB")
 
