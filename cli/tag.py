@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 @click.option("--csv", "as_csv", is_flag=True, help="Print a 0/1 column for each tag, to correct and give to `train`.")
 @click.option("--all", "every", is_flag=True, help="List every tag, whatever its threshold.")
 @click.option("--top", type=click.IntRange(min=1), metavar="N", help="List the N best, whatever their thresholds.")
+@click.option("--threshold", type=options.Fraction(), help="The minimum score of every tag, in place of its own.")
 @options.model
 @options.device
 @options.cluster
@@ -30,6 +31,7 @@ def tag(
     as_csv: bool,
     every: bool,
     top: int | None,
+    threshold: float | None,
     model: str | None,
     device: str | None,
     cluster: str | None,
@@ -37,6 +39,8 @@ def tag(
     """Tag photos, and the photos in folders."""
     if as_csv and (as_json or every):
         raise click.UsageError("--csv has a column for every tag, and goes with neither --json nor --all.")
+    if threshold and (top or every):
+        raise click.UsageError("--top and --all list tags whatever their scores, and do not go with --threshold.")
     from tagwell.media.folders import find_photos
     from tagwell.model import PhotoError, Settings, Tagger, TagwellError
 
@@ -54,7 +58,9 @@ def tag(
     if as_csv:
         table.writerow(map(as_text_cell, ["path", *tagger.head.shown_names]))
     failed = 0
-    results = tagger.tag_many((str(Path(photo).absolute()) for photo in photos), top=top, every=every)
+    results = tagger.tag_many(
+        (str(Path(photo).absolute()) for photo in photos), top=top, every=every, threshold=threshold
+    )
     for photo, result in zip(photos, track(results, len(photos), "Tagging"), strict=True):
         if isinstance(result, PhotoError):
             failed += 1

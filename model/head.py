@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tagwell.core.errors import TagwellError
 from tagwell.model.features import Features, l2_normalize
 from tagwell.model.taxonomy import Taxonomy
 from tagwell.model.zeroshot.prior import Prior
@@ -82,6 +83,8 @@ class Head:
 
     def with_threshold(self, threshold: float | None) -> "Head":
         """One for every tag, if it is given."""
+        if threshold is not None and not 0 <= threshold <= 1:
+            raise TagwellError(f"A threshold is a score from 0 to 1, such as 0.5. It cannot be {threshold}.")
         return self if threshold is None else replace(self, thresholds=np.full_like(self.thresholds, threshold))
 
     def tags(self, features: Features, *, top: int | None = None, every: bool = False) -> list[Tag]:

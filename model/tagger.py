@@ -68,19 +68,22 @@ class Tagger:
         other.head = head
         return other
 
-    def tag(self, photo: Source, *, top: int | None = None, every: bool = False) -> list[Tag]:
+    def tag(
+        self, photo: Source, *, top: int | None = None, every: bool = False, threshold: float | None = None
+    ) -> list[Tag]:
         """Best first: the tags at or over their thresholds, or else the `top` best, or `every` one.
 
-        A single-label model has no thresholds, and gives its one best class.
+        `threshold` stands for every tag's own. A single-label model has no thresholds, and gives its one best class.
         Raises `PhotoError` if the photo cannot be read.
         """
-        return self.head.tags(self.encode_photo(photo)[1], top=top, every=every)
+        return self.head.with_threshold(threshold).tags(self.encode_photo(photo)[1], top=top, every=every)
 
     def tag_many(
-        self, photos: Iterable[Source], *, top: int | None = None, every: bool = False
+        self, photos: Iterable[Source], *, top: int | None = None, every: bool = False, threshold: float | None = None
     ) -> Iterator[list[Tag] | PhotoError]:
         """As `tag`, on all cores, in order. A photo that cannot be read yields its error, and the rest go on."""
-        return self.map_batches(partial(_tags, top=top, every=every), photos)
+        tagger = self.with_head(self.head.with_threshold(threshold))
+        return tagger.map_batches(partial(_tags, top=top, every=every), photos)
 
     def encode_photo(self, photo: Source) -> tuple[Image.Image, Features]:
         """The photo, small and upright, and its features."""

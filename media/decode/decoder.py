@@ -1,17 +1,20 @@
-"""Decoding a path, bytes or an open file to a small upright picture. Any failure is a `PhotoError`."""
+"""Decoding a file, an image or an array to a small upright picture. Any failure is a `PhotoError`."""
 
 import importlib.metadata
 import io
 import os
+import threading
 from contextlib import ExitStack, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO, Protocol
 
+import numpy as np
 from PIL import Image
 
 from tagwell.core.errors import NotAPhotoError, PhotoError, PhotoTooLargeError, UnsupportedPhotoError
 from tagwell.core.settings import MB, Settings
-from tagwell.media.decode import jxl, pillow, psd, raw, tiff
+from tagwell.media.decode import in_memory, jxl, pillow, psd, raw, tiff
 from tagwell.media.decode.budget import MemoryBudget
 from tagwell.media.decode.scaling import DEFAULT_SIZE
 from tagwell.media.decode.signatures import HEADER_BYTES, supported_format, unsupported_format
@@ -22,7 +25,7 @@ VERSION = 1
 REVISION = 2
 CODECS = ("pillow", "pillow-heif", "rawpy", "imagecodecs", "psd-tools", "tifffile")
 
-Source = str | os.PathLike[str] | bytes | IO[bytes]
+Source = str | os.PathLike[str] | bytes | IO[bytes] | Image.Image | np.ndarray
 
 
 class Reader(Protocol):
@@ -42,17 +45,21 @@ class Decoder:
         self._settings = settings
         self._budget = MemoryBudget(settings.decode_memory_mb * MB)
         self._max_pixels = int(settings.max_megapixels * 1e6)
+        self._loading = threading.Lock()
         pillow.set_up(self._max_pixels)
 
     def decode(self, source: Source, size: int = 0) -> Image.Image:
         """Large enough for a page's preview, and for a network that sees `size` pixels on a side."""
+        size = max(size, DEFAULT_SIZE)
         with ExitStack() as opened:
-            if isinstance(source, str | os.PathLike):
-                file = opened.enter_context(open_photo(Path(source)))
+            if isinstance(source, Image.Image | np.ndarray):
+                read = partial(self._convert, source)
+            elif isinstance(source, str | os.PathLike):
+                read = partial(self._read, opened.enter_context(open_photo(Path(source))))
             else:
-                file = self._within_size_limit(source)
+                read = partial(self._read, self._within_size_limit(source))
             try:
-                return self._read(file, max(size, DEFAULT_SIZE))
+                picture = read(size)
             except PhotoError:
                 raise
             except Image.DecompressionBombError:
@@ -61,6 +68,8 @@ class Decoder:
                 raise PhotoTooLargeError("there is not enough memory to decode it; save it smaller") from None
             except Exception as error:  # on broken data, the codecs raise nearly every kind
                 raise PhotoError("the image is cut off or damaged") from error
+        picture.info = {}
+        return picture
 
     def try_decode(self, source: Source, size: int = 0) -> Image.Image | PhotoError:
         try:
@@ -98,9 +107,15 @@ class Decoder:
         if pixels > self._max_pixels:
             raise self._too_many_pixels()
         with self._budget.reserve(file_bytes + needed):
-            picture = reader.read(file, size)
-        picture.info = {}
-        return picture
+            return reader.read(file, size)
+
+    def _convert(self, source: Image.Image | np.ndarray, size: int) -> Image.Image:
+        image = in_memory.from_array(source) if isinstance(source, np.ndarray) else source
+        if image.width * image.height > self._max_pixels:
+            raise self._too_many_pixels()
+        with self._loading:  # Pillow loads an image at its first use, and two threads may hold the same one
+            image.load()
+        return pillow.to_picture(image, image, size)
 
     def _too_many_pixels(self) -> PhotoTooLargeError:
         limit = self._settings.max_megapixels

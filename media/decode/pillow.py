@@ -85,9 +85,13 @@ def measure(file: IO[bytes], size: int) -> tuple[int, int]:
 def read(file: IO[bytes], size: int) -> Image.Image:
     with open_image(file) as image:
         cicp = hdr_encoding(file, image)
-        pixels = _load(file, image, size)
-        picture = to_srgb(shrink(to_8_bit(pixels), size), image.info.get("icc_profile"), cicp)
-        return upright(picture, _orientation(image))
+        return to_picture(_load(file, image, size), image, size, cicp)
+
+
+def to_picture(pixels: Image.Image, original: Image.Image, size: int, cicp: Cicp | None = None) -> Image.Image:
+    """A small copy of the pixels, in sRGB and upright by the original's metadata."""
+    picture = to_srgb(shrink(to_8_bit(pixels), size), original.info.get("icc_profile"), cicp)
+    return upright(picture, _orientation(original))
 
 
 def hdr_encoding(file: IO[bytes], image: Image.Image) -> Cicp | None:

@@ -40,6 +40,12 @@ def test_an_image_that_cannot_be_read_is_counted_and_named(run, tmp_path):
     assert "unsupported format (GIMP's XCF)" in errors["trip/drawing"]
 
 
+def test_a_threshold_stands_for_each_tags_own(run):
+    assert run("trip/1.jpg", "--csv", "--threshold", "0.9").stdout.splitlines()[1] == "trip/1.jpg,1,0,0"
+    assert run("trip/1.jpg", "--csv", "--threshold", "0.99").stdout.splitlines()[1] == "trip/1.jpg,0,0,0"
+    assert "do not go with --threshold" in run("trip/1.jpg", "--top", "2", "--threshold", "0.5").stderr
+
+
 def test_a_folder_gives_a_json_line_for_each_photo_and_a_bad_one_stops_nothing(run):
     result = run("./trip", "gone.jpg", "--json")
     assert result.exit_code == 1
