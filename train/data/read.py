@@ -10,7 +10,16 @@ from typing import Any
 from tagwell.core.tag_names import nearest, tag_key
 from tagwell.model import TagwellError
 from tagwell.train.data.dataset import Dataset, abridged
-from tagwell.train.data.formats import TABLE_LAYOUTS, class_folders, json_lines, label_studio, roboflow, tables
+from tagwell.train.data.formats import (
+    TABLE_LAYOUTS,
+    class_folders,
+    coco,
+    json_lines,
+    label_studio,
+    roboflow,
+    tables,
+    voc,
+)
 from tagwell.train.data.source import Source
 from tagwell.train.data.splits import PARTITION_TABLE
 
@@ -20,12 +29,14 @@ SOURCES = "sources.csv"  # where `tagwell gather` says where each photo came fro
 # By the name for --format: how it is recognised, and its reader. The first that fits is used.
 READERS: dict[str, tuple[Callable[[Source], bool], Callable[[Source], Dataset]]] = {
     "roboflow": (roboflow.recognises, roboflow.read),
+    "voc": (lambda source: voc.recognises(source) and not _tables_in(source.path), voc.read),
     "folders": (lambda source: source.path.is_dir(), class_folders.read),
+    "coco": (coco.recognises, coco.read),
     "jsonl": (json_lines.recognises, json_lines.read),
     "label-studio": (label_studio.recognises, label_studio.read),
     **dict.fromkeys(TABLE_LAYOUTS, (lambda _: True, tables.read)),
 }
-FOLDER_FORMATS = ("roboflow", "folders")
+FOLDER_FORMATS = ("roboflow", "voc", "folders")
 
 
 @contextmanager
@@ -62,14 +73,19 @@ def _read(source: Source) -> Dataset:
     return READERS[name][1](source)
 
 
-def _read_folder(source: Source) -> Dataset:
-    """It holds a folder for each class, or one label file."""
-    folder = source.path
-    label_files = [
+def _tables_in(folder: Path) -> list[Path]:
+    return [
         path
         for path in sorted(folder.iterdir())
         if (path.suffix.lower() in LABEL_SUFFIXES or path.name.startswith("list_attr")) and path.stem != PARTITION_TABLE
     ]
+
+
+def _read_folder(source: Source) -> Dataset:
+    """It holds a folder for each class, or one label file."""
+    folder = source.path
+    coco_files = (file for file in sorted(folder.glob("*.json")) if coco.recognises(replace(source, path=file)))
+    label_files = _tables_in(folder) or list(coco_files)
     names = abridged([path.name for path in label_files])
     if not (source.format or source.id_column or source.label_columns):
         try:

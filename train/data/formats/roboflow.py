@@ -1,4 +1,4 @@
-"""Reads Roboflow's multi-label CSV export: a folder for each split, with its photos and a `_classes.csv`."""
+"""Reads Roboflow's multi-label CSV and COCO exports: a folder for each split, with its photos and a label file."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -8,11 +8,12 @@ import numpy as np
 from tagwell.core.tag_names import tag_key
 from tagwell.model import TagwellError
 from tagwell.train.data.dataset import YES, Dataset, ProblemKind
-from tagwell.train.data.formats import tables
+from tagwell.train.data.formats import coco, tables
 from tagwell.train.data.source import Source
 from tagwell.train.data.splits import split_of_folder
 
 TABLE = "_classes.csv"
+COCO = "_annotations.coco.json"
 UNLABELLED = "Unlabeled"  # its column for photos that have no annotation
 
 
@@ -24,7 +25,7 @@ def read(source: Source) -> Dataset:
     """A tag that one split's table lacks is on none of that split's photos."""
     files = _label_files(source.path) if source.path.is_dir() else [source.path]
     if not files:
-        raise TagwellError(f"{source.path} has no {TABLE}, and nor has any folder in it. Give another --format.")
+        raise TagwellError(f"{source.path} has no {TABLE} or {COCO}, and nor has any folder in it.")
     parts = [_read_split(source, file) for file in files]
     tags = tuple({tag_key(tag): tag for part in parts for tag in part.tags}.values())
     examples = tuple(example for part in parts for example in part.examples)
@@ -35,7 +36,8 @@ def read(source: Source) -> Dataset:
 
 def _label_files(folder: Path) -> list[Path]:
     def tables_in(place: Path) -> list[Path]:
-        return [file for file in place.glob("_*") if file.name.lower() == TABLE]
+        files = {file.name.lower(): file for file in place.glob("_*")}
+        return [files[name] for name in (TABLE, COCO) if name in files][:1]
 
     splits = (inner for inner in sorted(folder.iterdir()) if split_of_folder(inner.name))
     return tables_in(folder) or [file for split in splits for file in tables_in(split)]
@@ -43,10 +45,14 @@ def _label_files(folder: Path) -> list[Path]:
 
 def _read_split(source: Source, file: Path) -> Dataset:
     is_split = file.parent != source.path and file != source.path
-    part = replace(source, path=file, format="columns")
-    if is_split:  # every split's file has the same name, so messages give its folder
-        part.tables[0] = replace(part.tables[0], name=f"{file.parent.name}/{TABLE}")
-    dataset = tables.read(part)
+    name = f"{file.parent.name}/{file.name}"  # every split's file has the same name, so messages give its folder
+    if file.name.lower() == COCO:
+        dataset = coco.read(replace(source, path=file), name)
+    else:
+        part = replace(source, path=file, format="columns")
+        if is_split:
+            part.tables[0] = replace(part.tables[0], name=name)
+        dataset = tables.read(part)
     split = (is_split and split_of_folder(file.parent.name)) or "train"
     return replace(dataset, examples=tuple(replace(example, split=split) for example in dataset.examples))
 
