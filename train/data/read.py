@@ -19,6 +19,7 @@ from tagwell.train.data.formats import (
     roboflow,
     tables,
     voc,
+    yolo,
 )
 from tagwell.train.data.source import Source
 from tagwell.train.data.splits import PARTITION_TABLE
@@ -30,13 +31,14 @@ SOURCES = "sources.csv"  # where `tagwell gather` says where each photo came fro
 READERS: dict[str, tuple[Callable[[Source], bool], Callable[[Source], Dataset]]] = {
     "roboflow": (roboflow.recognises, roboflow.read),
     "voc": (lambda source: voc.recognises(source) and not _tables_in(source.path), voc.read),
+    "yolo": (lambda source: yolo.recognises(source) and not _tables_in(source.path), yolo.read),
     "folders": (lambda source: source.path.is_dir(), class_folders.read),
     "coco": (coco.recognises, coco.read),
     "jsonl": (json_lines.recognises, json_lines.read),
     "label-studio": (label_studio.recognises, label_studio.read),
     **dict.fromkeys(TABLE_LAYOUTS, (lambda _: True, tables.read)),
 }
-FOLDER_FORMATS = ("roboflow", "voc", "folders")
+FOLDER_FORMATS = ("roboflow", "voc", "yolo", "folders")
 
 
 @contextmanager
@@ -76,7 +78,7 @@ def _read(source: Source) -> Dataset:
 def _tables_in(folder: Path) -> list[Path]:
     return [
         path
-        for path in sorted(folder.iterdir())
+        for path in sorted(folder.glob("*"))
         if (path.suffix.lower() in LABEL_SUFFIXES or path.name.startswith("list_attr")) and path.stem != PARTITION_TABLE
     ]
 

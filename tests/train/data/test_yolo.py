@@ -1,0 +1,72 @@
+import pytest
+
+from tagwell.model import TagwellError
+from tagwell.train.data.read import read_dataset
+
+BOXES = {"a": "0 .5 .5 .1 .1\r\n\r\n2 .5 .5 .1 .1\r\n0 .1 .1 .2 .2 .3 .3", "b": "2 .5 .5 .1 .1\n", "c": "", "d": None}
+TAGS, LABELS = ("dog", "no"), [[1, 1], [0, 1], [0, 0], [0, 0]]
+NAMES = "names: [dog, unused, no]\n"
+
+
+def write(photos, labels, names="abcd"):
+    for folder in (photos, labels):
+        folder.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        (photos / f"{name}.v1.jpg").touch()
+        if BOXES[name] is not None:
+            (labels / f"{name}.v1.txt").write_bytes(BOXES[name].encode())
+
+
+@pytest.mark.parametrize("given", [".", "data.yaml"])
+@pytest.mark.parametrize(
+    ("layout", "text"),
+    [
+        ("{kind}/{split}", "path: /elsewhere\ntrain: images/train\nval: images/val\ntest:\nnames:\n  0: dog\n  2: no"),
+        ("{split}/{kind}", "train: ../train/images\nval: ../val/images\ntest: ../test/images\n" + NAMES),
+        ("set/{kind}/{split}", "path: set\ntrain: [images/train]\nval: [images/val, images/train]\n" + NAMES),
+        ("{kind}/{split}", "train: images/train\nval: val.txt\n" + NAMES),
+    ],
+)
+def test_boxes_are_tags_and_the_data_file_gives_the_splits(tmp_path, layout, text, given):
+    for split, names in {"train": "abc", "val": "d"}.items():
+        write(*(tmp_path / layout.format(kind=kind, split=split) for kind in ("images", "labels")), names)
+    (tmp_path / "data.yaml").write_text(text)
+    (tmp_path / "val.txt").write_text("./images/val/d.v1.jpg\n")
+    dataset = read_dataset(tmp_path / given)
+    assert (dataset.tags, dataset.labels.tolist()) == (TAGS, LABELS)
+    assert [one.split for one in dataset.examples] == ["train"] * 3 + ["valid"]
+
+
+@pytest.mark.parametrize("given", [".", "classes.txt"])
+@pytest.mark.parametrize(("photos", "labels"), [("images", "labels"), (".", "."), (".", "labels")])
+def test_a_list_of_classes_serves_as_well(tmp_path, photos, labels, given):
+    write(tmp_path / photos, tmp_path / labels)
+    (tmp_path / "classes.txt").write_text("dog\r\nunused\r\nno\r\n", "utf-8-sig")
+    dataset = read_dataset(tmp_path / given)
+    assert (dataset.tags, dataset.labels.tolist()) == (TAGS, LABELS)
+
+
+def test_a_list_of_classes_beside_their_folders_is_not_yolo(tmp_path):
+    for name in ("cat", "dog"):
+        write(tmp_path / name, tmp_path / name, "d")
+    (tmp_path / "classes.txt").write_text("cat\ndog\n")
+    assert read_dataset(tmp_path).counts == {"cat": 1, "dog": 1}
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "cause"),
+    [
+        ("labels/b.v1.txt", "7 .5 .5 .1 .1", 'line 1 has the class "7"'),
+        ("labels/b.v1.txt", "0 .5 .5 .1 .1 0.3", "--format yolo"),
+        ("data.yaml", "train: gone\n" + NAMES, "gone for train"),
+        ("data.yaml", "train: labels\n" + NAMES, "No photo"),
+        ("data.yaml", "train: images\nnames: [dog", "not a YOLO data file"),
+        ("data.yaml", "train: images\nnames: dog, unused, no", "not a YOLO data file"),
+    ],
+)
+def test_files_that_cannot_be_trusted_are_refused_with_the_cause(tmp_path, file, text, cause):
+    write(tmp_path / "images", tmp_path / "labels")
+    (tmp_path / "data.yaml").write_text("train: images\n" + NAMES)
+    (tmp_path / file).write_text(text)
+    with pytest.raises(TagwellError, match=cause):
+        read_dataset(tmp_path)
