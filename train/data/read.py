@@ -33,9 +33,9 @@ READERS: dict[str, tuple[Callable[[Source], bool], Callable[[Source], Dataset]]]
     "voc": (lambda source: voc.recognises(source) and not _tables_in(source.path), voc.read),
     "yolo": (lambda source: yolo.recognises(source) and not _tables_in(source.path), yolo.read),
     "folders": (lambda source: source.path.is_dir(), class_folders.read),
+    "label-studio": (label_studio.recognises, label_studio.read),
     "coco": (coco.recognises, coco.read),
     "jsonl": (json_lines.recognises, json_lines.read),
-    "label-studio": (label_studio.recognises, label_studio.read),
     **dict.fromkeys(TABLE_LAYOUTS, (lambda _: True, tables.read)),
 }
 FOLDER_FORMATS = ("roboflow", "voc", "yolo", "folders")

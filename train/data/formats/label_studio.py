@@ -1,4 +1,4 @@
-"""Reads Label Studio's CSV export: a row for each annotation, and a column for each labelling control."""
+"""Reads Label Studio's exports, as a row for each annotation and a column for each labelling control."""
 
 import json
 import re
@@ -10,7 +10,7 @@ from urllib.parse import parse_qs, unquote, urlsplit
 from tagwell.media.folders import has_photo_suffix
 from tagwell.model import TagwellError
 from tagwell.train.data.dataset import UNKNOWN, Dataset, Problem, ProblemKind, RowKind
-from tagwell.train.data.formats import tables
+from tagwell.train.data.formats import json_lines, label_studio_json, tables
 from tagwell.train.data.formats.lists import from_names
 from tagwell.train.data.locate import PhotoLocator
 from tagwell.train.data.source import Source
@@ -25,13 +25,16 @@ UPLOAD_PREFIX = re.compile(r"^[0-9a-f]{8}-")
 
 
 def recognises(source: Source) -> bool:
+    if json_lines.recognises(source):
+        return label_studio_json.recognises(source)
     table = source.tables[0]
     cells = (cell for column in table.columns for cell in column[:SAMPLE_ROWS])
     return {"annotation_id", "lead_time"} <= set(map(str.lower, table.header)) or any(map(OWN_CELL.match, cells))
 
 
 def read(source: Source) -> Dataset:
-    table, auto_layout = source.tables[0], replace(source, format=None)
+    table = label_studio_json.read_table(source) if source.path.suffix.lower() == ".json" else source.tables[0]
+    auto_layout = replace(source, format=None)
     id_column = _image_column(source, table)
     places = table.places(id_column)
     ids = _local_ids(table.columns[id_column], source.locator)
@@ -111,7 +114,7 @@ def _choices(cell: str, place: str) -> list[str]:
             if isinstance(result, str):
                 names.append(result)
                 continue
-            (key,) = (key for key in result if key.endswith(("choices", "labels", "taxonomy")))
+            (key,) = (key for key in result if key.endswith(label_studio_json.LABEL_KEYS))
             names += [str(name[-1] if isinstance(name, list) else name) for name in result[key]]  # a taxonomy's leaf
     except (ValueError, TypeError, AttributeError, IndexError, RecursionError):
         raise TagwellError(
