@@ -25,14 +25,16 @@ def decode_file(path: Path, encoding: str | None = None) -> tuple[str, str]:
     With no `encoding` it is read by its byte order mark, or else as UTF-8, or else as Windows-1252. A statistical guess
     misreads short files.
     """
-    warning = ""
+    data, warning = path.read_bytes(), ""
+    if not data:
+        return "", warning
     if encoding:
         try:
-            text = path.read_bytes().decode(encoding).removeprefix("\N{BYTE ORDER MARK}")
+            text = data.decode(encoding).removeprefix("\N{BYTE ORDER MARK}")
         except UnicodeError as error:
             raise TagwellError(f"{path.name} is not in {encoding}: {error}. Give another --encoding.") from None
     else:
-        decoded = UnicodeDammit(path.read_bytes(), user_encodings=["utf-8", "windows-1252"])
+        decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
         text, assumed = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
         if not text.isascii() and (decoded.contains_replacement_characters or not assumed.startswith("utf")):
             names = dict.fromkeys(cell.strip()[:40] for cell in re.split(r'[,;|"\t\r\n]', text) if not cell.isascii())

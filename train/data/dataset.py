@@ -113,6 +113,14 @@ class Labels:
     problems: tuple[Problem, ...] = ()
 
 
+def joined(parts: Sequence[tuple[Split, Dataset]], layout: str, missing: int) -> Dataset:
+    """One data set from its splits. A tag that a split lacks gets the label `missing` there."""
+    tags = tuple({tag_key(tag): tag for _, part in parts for tag in part.tags}.values())
+    examples = tuple(replace(example, split=split) for split, part in parts for example in part.examples)
+    labels = np.concatenate([part.with_tags(tags, missing).labels for _, part in parts])
+    return Dataset(tags, examples, labels, layout, problems=tuple(one for _, part in parts for one in part.problems))
+
+
 def abridged(names: Sequence[object], limit: int = 5) -> str:
     """The first few of a list, for a message."""
     return ", ".join(map(str, names[:limit])) + (f" and {len(names) - limit} more" if len(names) > limit else "")

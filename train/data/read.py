@@ -30,15 +30,15 @@ SOURCES = "sources.csv"  # where `tagwell gather` says where each photo came fro
 # By the name for --format: how it is recognised, and its reader. The first that fits is used.
 READERS: dict[str, tuple[Callable[[Source], bool], Callable[[Source], Dataset]]] = {
     "roboflow": (roboflow.recognises, roboflow.read),
+    "coco": (lambda source: not _tables_in(source.path) and coco.recognises(source), coco.read),
     "voc": (lambda source: voc.recognises(source) and not _tables_in(source.path), voc.read),
     "yolo": (lambda source: yolo.recognises(source) and not _tables_in(source.path), yolo.read),
     "folders": (lambda source: source.path.is_dir(), class_folders.read),
     "label-studio": (label_studio.recognises, label_studio.read),
-    "coco": (coco.recognises, coco.read),
     "jsonl": (json_lines.recognises, json_lines.read),
     **dict.fromkeys(TABLE_LAYOUTS, (lambda _: True, tables.read)),
 }
-FOLDER_FORMATS = ("roboflow", "voc", "yolo", "folders")
+FOLDER_FORMATS = ("roboflow", "coco", "voc", "yolo", "folders")
 
 
 @contextmanager
@@ -86,8 +86,8 @@ def _tables_in(folder: Path) -> list[Path]:
 def _read_folder(source: Source) -> Dataset:
     """It holds a folder for each class, or one label file."""
     folder = source.path
-    coco_files = (file for file in sorted(folder.glob("*.json")) if coco.recognises(replace(source, path=file)))
-    label_files = _tables_in(folder) or list(coco_files)
+    exports = (file for file in sorted(folder.glob("*.json")) if label_studio.recognises(replace(source, path=file)))
+    label_files = _tables_in(folder) or list(exports)
     names = abridged([path.name for path in label_files])
     if not (source.format or source.id_column or source.label_columns):
         try:

@@ -60,6 +60,34 @@ def test_a_folder_is_read_by_the_coco_file_in_it(tmp_path):
     assert contents(read_dataset(tmp_path)) == contents(read_dataset(file))
 
 
+def test_a_file_for_each_split_is_one_data_set(tmp_path):
+    for split, tags in {"Train": {"a.jpg": ["dog"]}, "Validation": {"a.jpg": ["café"]}}.items():
+        write(tmp_path / f"annotations/instances_{split}.json", coco(tags), tmp_path / "images" / split)
+    (tmp_path / "annotations/captions_Train.json").write_text('{"images": [], "annotations": []}')
+    for folder in (tmp_path, tmp_path / "annotations"):
+        dataset = read_dataset(folder)
+        assert [(one.photo.parent.name, one.split) for one in dataset.examples] == [
+            ("Train", "train"),
+            ("Validation", "valid"),
+        ]
+        assert (dataset.tags, dataset.labels.tolist()) == (("dog", "café"), [[1, 0], [0, 1]])
+    write(tmp_path / "annotations/instances_train2.json", coco())
+    with pytest.raises(TagwellError, match="Give one file"):
+        read_dataset(tmp_path)
+
+
+def test_folders_that_are_not_here_are_dropped_unless_they_tell_photos_apart(tmp_path):
+    tags = {"../../media/upload/1/a.jpg": ["dog"], "images\\1\\b.jpg": [], "1/c.jpg": ["dog"], "2/c.jpg": []}
+    dataset = read_dataset(write(tmp_path / "result.json", coco(tags), tmp_path / "images"))
+    assert [one.photo.name for one in dataset.examples] == ["a.jpg", "b.jpg"]
+
+
+def test_a_missing_photo_is_not_taken_from_another_folder(tmp_path):
+    tags = {"val/a.jpg": ["dog"], "val/b.jpg": [], "train/c.jpg": ["dog"]}
+    dataset = read_dataset(write(tmp_path / "result.json", coco(tags), tmp_path / "val"))
+    assert [one.photo.name for one in dataset.examples] == ["a.jpg", "b.jpg"]
+
+
 def test_panoptic_segments_are_tags(tmp_path):
     segments = [{"image_id": 6, "segments_info": [{"category_id": 18}, {"category_id": 3}]}]
     dataset = read_dataset(write(tmp_path / "panoptic.json", coco() | {"annotations": segments}))

@@ -44,6 +44,7 @@ def test_a_control_of_yes_and_no_is_one_tag(tmp_path):
     answers = {"a": "Yes", "b": "No", "c": "Yes"}
     tasks = [task(name, {"result": [result("Dog", choices=[answer])]}) for name, answer in answers.items()]
     assert read(tmp_path, tasks) == (("Dog",), [[1], [0], [1]])
+    assert read_dataset(tmp_path).tags == ("Dog",)
 
 
 @pytest.mark.parametrize(

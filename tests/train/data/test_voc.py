@@ -61,6 +61,12 @@ def test_folders_are_splits_even_where_their_photos_share_names(tmp_path):
     assert [(one.photo.parent.name, one.split) for one in examples] == [("train", "train")] * 2 + [("valid", "valid")]
 
 
+def test_one_file_is_refused_in_favour_of_its_folder(tmp_path):
+    write(tmp_path, tmp_path)
+    with pytest.raises(TagwellError, match="Give the folder"):
+        read_dataset(tmp_path / "a.xml")
+
+
 def test_a_table_beside_the_files_is_read_unless_voc_is_stated(tmp_path):
     write(tmp_path, tmp_path)
     (tmp_path / "labels.csv").write_text("id,cat\na,1\nb,0\nc,1\n")

@@ -39,10 +39,11 @@ def test_boxes_are_tags_and_the_data_file_gives_the_splits(tmp_path, layout, tex
 
 @pytest.mark.parametrize("given", [".", "classes.txt"])
 @pytest.mark.parametrize(("photos", "labels"), [("images", "labels"), (".", "."), (".", "labels")])
-def test_a_list_of_classes_serves_as_well(tmp_path, photos, labels, given):
+def test_a_list_of_classes_serves_as_well(tmp_path, photos, labels, given, caplog):
     write(tmp_path / photos, tmp_path / labels)
     (tmp_path / "classes.txt").write_text("dog\r\nunused\r\nno\r\n", "utf-8-sig")
     dataset = read_dataset(tmp_path / given)
+    assert not caplog.records  # an empty file of boxes is ordinary
     assert (dataset.tags, dataset.labels.tolist()) == (TAGS, LABELS)
 
 

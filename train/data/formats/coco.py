@@ -2,31 +2,43 @@
 
 import json
 import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from tagwell.core.text_files import decode_file
 from tagwell.model import TagwellError
-from tagwell.train.data.dataset import Dataset, Problem, ProblemKind, RowKind
+from tagwell.train.data.dataset import Dataset, Problem, ProblemKind, RowKind, Split, abridged, joined
 from tagwell.train.data.formats.lists import from_names
 from tagwell.train.data.locate import PhotoLocator
 from tagwell.train.data.source import Source
+from tagwell.train.data.splits import split_of_folder
 
 MARKS = [re.compile(rf'"{key}"\s*:\s*\[') for key in ("images", "annotations")]
 GEOMETRY = ("segmentation", "keypoints", "bbox")  # most of a file, and gigabytes once parsed
 
 
 def recognises(source: Source) -> bool:
-    if source.path.suffix.lower() != ".json":
-        return False
-    text, _ = decode_file(source.path, source.encoding)
-    return all(mark.search(text) for mark in MARKS)
+    return next(_files(source), None) is not None
 
 
-def read(source: Source, name: str = "") -> Dataset:
-    """`name` is what messages call the file."""
-    name = name or source.path.name
+def read(source: Source) -> Dataset:
+    """A file, or a folder with one for each split."""
+    if not source.path.is_dir():
+        return read_file(source, source.path.name)
+    files = list(_files(source))
+    by_split: dict[Split, Path] = {(len(files) > 1 and split_of_folder(file.stem)) or "train": file for file in files}
+    if len(by_split) < len(files) or not files:
+        names = abridged([file.name for file in files]) or "no COCO file"
+        raise TagwellError(f"{source.path} holds {names}. Give one file, or a folder with one for each split.")
+    parts = [(split, read_file(replace(source, path=file), file.name)) for split, file in by_split.items()]
+    return joined(parts, "a folder of COCO files", source.unlisted)
+
+
+def read_file(source: Source, name: str) -> Dataset:
+    """`name` is what messages call it."""
     text, warning = decode_file(source.path, source.encoding)
     try:
         ids, rows = _photos_and_tags(json.loads(text, object_hook=_without_geometry), name, bool(source.format))
@@ -40,7 +52,32 @@ def read(source: Source, name: str = "") -> Dataset:
     problems = (Problem(ProblemKind.ENCODING, warning),) if warning else ()
     labels = replace(from_names(source, rows, "a COCO file", RowKind.ALL_LABELS), problems=problems)
     locator = PhotoLocator(source.path, source.images or _photo_folder(source.path))
-    return locator.dataset(locator.find_all(name, ids, places), places, labels, None)
+    return locator.dataset(locator.find_all(name, _local_ids(ids, locator), places), places, labels, None)
+
+
+def _files(source: Source) -> Iterator[Path]:
+    """Beside its instances, COCO keeps captions and keypoints in the same form."""
+    path = source.path
+    files = sorted([*path.glob("*.json"), *path.glob("annotations/*.json")]) if path.is_dir() else [path]
+    for file in [file for file in files if file.name.startswith("instances_")] or files:
+        if file.suffix.lower() == ".json":
+            text, _ = decode_file(file, source.encoding)
+            is_coco = all(mark.search(text) for mark in MARKS)
+            del text  # it can be a gigabyte, and the caller reads it again
+            if is_coco:
+                yield file
+
+
+def _local_ids(ids: list[str], locator: PhotoLocator) -> list[str]:
+    """Label Studio writes the folders of its own storage. The name alone serves, where it can mean no other photo."""
+    names = [photo.replace("\\", "/").rpartition("/")[2] for photo in ids]
+    counts = Counter(names)
+    return [
+        name
+        if name != photo and counts[name] == 1 and (locator.folder / name).is_file() and not locator.find(photo)
+        else photo
+        for photo, name in zip(ids, names, strict=True)
+    ]
 
 
 def _without_geometry(entry: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tagwell.core.tag_names import tag_key
 from tagwell.model import TagwellError
-from tagwell.train.data.dataset import YES, Dataset, ProblemKind
+from tagwell.train.data.dataset import YES, Dataset, ProblemKind, Split, joined
 from tagwell.train.data.formats import coco, tables
 from tagwell.train.data.source import Source
 from tagwell.train.data.splits import split_of_folder
@@ -27,11 +27,7 @@ def read(source: Source) -> Dataset:
     if not files:
         raise TagwellError(f"{source.path} has no {TABLE} or {COCO}, and nor has any folder in it.")
     parts = [_read_split(source, file) for file in files]
-    tags = tuple({tag_key(tag): tag for part in parts for tag in part.tags}.values())
-    examples = tuple(example for part in parts for example in part.examples)
-    labels = np.concatenate([part.with_tags(tags, source.unlisted).labels for part in parts])
-    problems = tuple(problem for part in parts for problem in part.problems)
-    return _without_unlabelled(Dataset(tags, examples, labels, "a Roboflow export", problems=problems))
+    return _without_unlabelled(joined(parts, "a Roboflow export", source.unlisted))
 
 
 def _label_files(folder: Path) -> list[Path]:
@@ -43,18 +39,17 @@ def _label_files(folder: Path) -> list[Path]:
     return tables_in(folder) or [file for split in splits for file in tables_in(split)]
 
 
-def _read_split(source: Source, file: Path) -> Dataset:
+def _read_split(source: Source, file: Path) -> tuple[Split, Dataset]:
     is_split = file.parent != source.path and file != source.path
     name = f"{file.parent.name}/{file.name}"  # every split's file has the same name, so messages give its folder
     if file.name.lower() == COCO:
-        dataset = coco.read(replace(source, path=file), name)
+        dataset = coco.read_file(replace(source, path=file), name)
     else:
         part = replace(source, path=file, format="columns")
         if is_split:
             part.tables[0] = replace(part.tables[0], name=name)
         dataset = tables.read(part)
-    split = (is_split and split_of_folder(file.parent.name)) or "train"
-    return replace(dataset, examples=tuple(replace(example, split=split) for example in dataset.examples))
+    return (is_split and split_of_folder(file.parent.name)) or "train", dataset
 
 
 def _without_unlabelled(dataset: Dataset) -> Dataset:

@@ -19,7 +19,9 @@ SPLIT_LISTS: dict[str, Split] = {"val.txt": "valid", "test.txt": "test"}  # in I
 
 
 def recognises(source: Source) -> bool:
-    first = next(_xml_files(source.path), None) if source.path.is_dir() else None
+    if source.path.is_file():
+        return source.path.suffix.lower() == ".xml"
+    first = next(_xml_files(source.path), None)
     return first is not None and b"<annotation" in first.read_bytes().replace(b"\0", b"")
 
 
@@ -27,7 +29,7 @@ def read(source: Source) -> Dataset:
     """A tag whose only objects in a photo are marked difficult is unknown there, as in VOC's own scoring."""
     folder = source.path.absolute()
     if not folder.is_dir() or not (files := list(_xml_files(folder))):
-        raise TagwellError(f"{source.path} is not a folder with XML files in it, in Annotations or in its splits.")
+        raise TagwellError(f"{source.path} is not a folder of VOC annotations. Give the folder that holds them all.")
     root = folder.parent if folder.name.lower() == "annotations" else folder
     locator = PhotoLocator(files[0], source.images or next(_folders_named(root, *PHOTO_FOLDERS), root))
     places = [file.relative_to(root).as_posix() for file in files]
