@@ -27,12 +27,18 @@ from tagwell.train.data.splits import PARTITION_TABLE
 LABEL_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".jsonl")
 SOURCES = "sources.csv"  # where `tagwell gather` says where each photo came from
 
+
+def _unless_beside_a_table(recognises: Callable[[Source], bool]) -> Callable[[Source], bool]:
+    """A folder's label table comes before its boxes."""
+    return lambda source: not _tables_in(source.path) and recognises(source)
+
+
 # By the name for --format: how it is recognised, and its reader. The first that fits is used.
 READERS: dict[str, tuple[Callable[[Source], bool], Callable[[Source], Dataset]]] = {
     "roboflow": (roboflow.recognises, roboflow.read),
-    "coco": (lambda source: not _tables_in(source.path) and coco.recognises(source), coco.read),
-    "voc": (lambda source: voc.recognises(source) and not _tables_in(source.path), voc.read),
-    "yolo": (lambda source: yolo.recognises(source) and not _tables_in(source.path), yolo.read),
+    "coco": (_unless_beside_a_table(coco.recognises), coco.read),
+    "voc": (_unless_beside_a_table(voc.recognises), voc.read),
+    "yolo": (_unless_beside_a_table(yolo.recognises), yolo.read),
     "folders": (lambda source: source.path.is_dir(), class_folders.read),
     "label-studio": (label_studio.recognises, label_studio.read),
     "jsonl": (json_lines.recognises, json_lines.read),

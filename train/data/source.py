@@ -1,11 +1,13 @@
 """The input of every format reader: a label file or folder, and the options that say how to read it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from tagwell.train.data.dataset import NO
+from tagwell.core.text_files import decode_file
+from tagwell.train.data.dataset import NO, Problem, ProblemKind
 from tagwell.train.data.locate import PhotoLocator
 from tagwell.train.data.table import Table, read_tables
 
@@ -27,6 +29,16 @@ class Source:
     @cached_property
     def tables(self) -> list[Table]:
         return read_tables(self.path, self.encoding)
+
+    @cached_property
+    def decoded(self) -> tuple[str, tuple[Problem, ...]]:
+        """The file's text, and a problem if its code page had to be assumed."""
+        text, warning = decode_file(self.path, self.encoding)
+        return text, (Problem(ProblemKind.ENCODING, warning),) if warning else ()
+
+    def is_json_with(self, *patterns: str) -> bool:
+        """Tells JSON formats apart without parsing them."""
+        return self.path.suffix.lower() == ".json" and all(re.search(one, self.decoded[0]) for one in patterns)
 
     @cached_property
     def locator(self) -> PhotoLocator:

@@ -1,22 +1,20 @@
 """Reads a COCO JSON file. A photo has the categories of its boxes or segments."""
 
 import json
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tagwell.core.text_files import decode_file
 from tagwell.model import TagwellError
-from tagwell.train.data.dataset import Dataset, Problem, ProblemKind, RowKind, Split, abridged, joined
+from tagwell.train.data.dataset import Dataset, RowKind, Split, abridged, joined
 from tagwell.train.data.formats.lists import from_names
 from tagwell.train.data.locate import PhotoLocator
 from tagwell.train.data.source import Source
 from tagwell.train.data.splits import split_of_folder
 
-MARKS = [re.compile(rf'"{key}"\s*:\s*\[') for key in ("images", "annotations")]
+MARKS = (r'"images"\s*:\s*\[', r'"annotations"\s*:\s*\[')
 GEOMETRY = ("segmentation", "keypoints", "bbox")  # most of a file, and gigabytes once parsed
 
 
@@ -29,17 +27,19 @@ def read(source: Source) -> Dataset:
     if not source.path.is_dir():
         return read_file(source, source.path.name)
     files = list(_files(source))
-    by_split: dict[Split, Path] = {(len(files) > 1 and split_of_folder(file.stem)) or "train": file for file in files}
+    by_split: dict[Split, Source] = {
+        (len(files) > 1 and split_of_folder(file.path.stem)) or "train": file for file in files
+    }
     if len(by_split) < len(files) or not files:
-        names = abridged([file.name for file in files]) or "no COCO file"
+        names = abridged([file.path.name for file in files]) or "no COCO file"
         raise TagwellError(f"{source.path} holds {names}. Give one file, or a folder with one for each split.")
-    parts = [(split, read_file(replace(source, path=file), file.name)) for split, file in by_split.items()]
+    parts = [(split, read_file(file, file.path.name)) for split, file in by_split.items()]
     return joined(parts, "a folder of COCO files", source.unlisted)
 
 
 def read_file(source: Source, name: str) -> Dataset:
     """`name` is what messages call it."""
-    text, warning = decode_file(source.path, source.encoding)
+    text, problems = source.decoded
     try:
         ids, rows = _photos_and_tags(json.loads(text, object_hook=_without_geometry), name, bool(source.format))
     except json.JSONDecodeError as error:
@@ -49,23 +49,19 @@ def read_file(source: Source, name: str) -> Dataset:
     except (TypeError, AttributeError, RecursionError):
         raise TagwellError(f"{name} is not a COCO file, with lists of images, annotations and categories.") from None
     places = [f'{name}, image {number}: "{photo}"' for number, photo in enumerate(ids, start=1)]
-    problems = (Problem(ProblemKind.ENCODING, warning),) if warning else ()
     labels = replace(from_names(source, rows, "a COCO file", RowKind.ALL_LABELS), problems=problems)
     locator = PhotoLocator(source.path, source.images or _photo_folder(source.path))
     return locator.dataset(locator.find_all(name, _local_ids(ids, locator), places), places, labels, None)
 
 
-def _files(source: Source) -> Iterator[Path]:
+def _files(source: Source) -> Iterator[Source]:
     """Beside its instances, COCO keeps captions and keypoints in the same form."""
-    path = source.path
-    files = sorted([*path.glob("*.json"), *path.glob("annotations/*.json")]) if path.is_dir() else [path]
-    for file in [file for file in files if file.name.startswith("instances_")] or files:
-        if file.suffix.lower() == ".json":
-            text, _ = decode_file(file, source.encoding)
-            is_coco = all(mark.search(text) for mark in MARKS)
-            del text  # it can be a gigabyte, and the caller reads it again
-            if is_coco:
-                yield file
+    candidates = [source]
+    if (path := source.path).is_dir():
+        files = sorted([*path.glob("*.json"), *path.glob("annotations/*.json")])
+        instances = [file for file in files if file.name.startswith("instances_")]
+        candidates = [replace(source, path=file) for file in instances or files]
+    return (one for one in candidates if one.is_json_with(*MARKS))
 
 
 def _local_ids(ids: list[str], locator: PhotoLocator) -> list[str]:

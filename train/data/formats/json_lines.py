@@ -5,7 +5,6 @@ import json
 from dataclasses import replace
 from typing import Any
 
-from tagwell.core.text_files import decode_file
 from tagwell.model import TagwellError
 from tagwell.train.data import headings
 from tagwell.train.data.dataset import Dataset, Problem, ProblemKind, RowKind
@@ -21,8 +20,8 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Dataset:
     """--id-column and --label-column name its keys, in place of "path" and "tags"."""
     name, id_key, tags_key = source.path.name, source.id_column or "path", next(iter(source.label_columns), "tags")
-    text, warning = decode_file(source.path, source.encoding)
-    problems = [Problem(ProblemKind.ENCODING, warning)] if warning else []
+    text, assumed = source.decoded
+    problems = list(assumed)
     ids, places, rows, splits = [], [], [], []
     for number, line in enumerate(io.StringIO(text, newline=None), start=1):
         if not line.strip():

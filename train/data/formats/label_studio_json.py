@@ -1,30 +1,24 @@
 """Turns Label Studio's JSON export into the table that its CSV export would be."""
 
 import json
-import re
 from collections import defaultdict
 from typing import Any
 
-from tagwell.core.text_files import decode_file
 from tagwell.model import TagwellError
-from tagwell.train.data.dataset import Problem, ProblemKind
 from tagwell.train.data.source import Source
 from tagwell.train.data.table import Table
 
 LABEL_KEYS = ("choices", "labels", "taxonomy")  # how the keys of a result's labels end, as in "rectanglelabels"
-MARKS = [re.compile(pattern) for pattern in (r"\A\s*\[", r'"data"\s*:\s*\{', r'"annotations"\s*:\s*\[')]
+MARKS = (r"\A\s*\[", r'"data"\s*:\s*\{', r'"annotations"\s*:\s*\[')
 
 
 def recognises(source: Source) -> bool:
-    if source.path.suffix.lower() != ".json":
-        return False
-    text, _ = decode_file(source.path, source.encoding)
-    return all(mark.search(text) for mark in MARKS)
+    return source.is_json_with(*MARKS)
 
 
 def read_table(source: Source) -> Table:
     """A row for each annotation, or for a task with none. Skipped annotations and predictions are not labels."""
-    name, (text, warning) = source.path.name, decode_file(source.path, source.encoding)
+    name, (text, problems) = source.path.name, source.decoded
     rows: list[dict[str, str]] = []
     numbers: list[int] = []
     try:
@@ -41,7 +35,7 @@ def read_table(source: Source) -> Table:
     if "annotation_id" not in header:
         raise TagwellError(f"{name} has no annotations, so no tags.")
     columns = [tuple(row.get(key, "") for row in rows) for key in header]
-    return Table(name, header, columns, numbers, 0, (Problem(ProblemKind.ENCODING, warning),) if warning else ())
+    return Table(name, header, columns, numbers, 0, problems)
 
 
 def _cells(results: list[dict[str, Any]]) -> dict[str, str]:
