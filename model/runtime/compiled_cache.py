@@ -17,7 +17,7 @@ from tagwell.model.runtime.encoder import LoadedModel
 from tagwell.model.runtime.onnx_encoder import OnnxEncoder
 
 # Raise it when compiling changes, so that caches are made again.
-VERSION = 4
+VERSION = 5
 
 
 class TextEncoderFiles(NamedTuple):
