@@ -3,6 +3,7 @@
 A sidecar can hold someone's edit history, so whatever is not changed stays as it was.
 """
 
+import functools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -60,6 +61,7 @@ class Packet:
         if self._rdf is None or self._root.getroottree().docinfo.doctype:
             raise XmpError("it is not XMP")
         self._has_declaration = data.lstrip(b"\xef\xbb\xbf").startswith(b"<?xml ")
+        self._descriptions: list[etree._Element] = list(self._rdf.iterchildren(etree.Element))
         self._new: etree._Element | None = None  # the description for the properties that are added
 
     @classmethod
@@ -75,7 +77,7 @@ class Packet:
         return [Entry(field, text) for field in FIELDS for text in self.texts(field.name)]
 
     def has(self, name: str) -> bool:
-        return any(about.get(_q(name)) is not None or about.find(_q(name)) is not None for about in self._descriptions)
+        return any(_q(name) in about.attrib for about in self._descriptions) or bool(self._elements(name))
 
     def has_only(self, names: Iterable[str]) -> bool:
         allowed = {_q("rdf:about"), *map(_q, names)}
@@ -86,6 +88,8 @@ class Packet:
 
     def value(self, name: str) -> Value:
         """A simple value may be an attribute or an element."""
+        if not self._descriptions:  # as in most photos, and in a new sidecar
+            return ()
         items, tag = list[tuple[str, str | None]](), _q(name)
         for about in self._descriptions:
             items.append(("", about.get(tag)))
@@ -104,14 +108,15 @@ class Packet:
 
     def set_value(self, name: str, value: Value, container: str = "") -> None:
         """An empty value removes the property."""
-        for about in self._descriptions:
-            found = about.findall(_q(name))
+        for about in self._descriptions.copy():
+            found = list(about.iterchildren(_q(name)))
             if about.attrib.pop(_q(name), None) is None and not found:
                 continue
             for element in found:
                 about.remove(element)
             if not len(about) and set(about.attrib) <= {_q("rdf:about")} and about is not self._new:
                 self._rdf.remove(about)
+                self._descriptions.remove(about)
         if value and not container:
             self._add_property(name).text = value[0][1]
         elif value:
@@ -147,10 +152,6 @@ class Packet:
             etree.indent(self._new, " ", level=2)
         return etree.tostring(self._root.getroottree(), encoding="UTF-8", xml_declaration=self._has_declaration) + b"\n"
 
-    @property
-    def _descriptions(self) -> list[etree._Element]:
-        return list(self._rdf.iterchildren(etree.Element))
-
     def _elements(self, name: str) -> list[etree._Element]:
         return [element for about in self._descriptions for element in about.iterchildren(_q(name))]
 
@@ -159,6 +160,7 @@ class Packet:
             about = next((other.get(_q("rdf:about"), "") for other in self._descriptions), "")
             prefixes = {prefix: NAMESPACES[prefix] for prefix in ("dc", "lr", "digiKam", "tagwell")}
             self._new = etree.SubElement(self._rdf, _q("rdf:Description"), {_q("rdf:about"): about}, prefixes)
+            self._descriptions.append(self._new)
         prefix = name.partition(":")[0]
         return etree.SubElement(self._new, _q(name), nsmap={prefix: NAMESPACES[prefix]})
 
@@ -167,6 +169,7 @@ def _items(element: etree._Element) -> list[etree._Element]:
     return [item for container in element for item in container.iterchildren(_q("rdf:li"))]
 
 
+@functools.cache
 def _q(name: str) -> str:
     prefix, _, local = name.partition(":")
     return f"{{{NAMESPACES[prefix]}}}{local}"
