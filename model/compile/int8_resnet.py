@@ -43,7 +43,8 @@ def prepare(network: Network, pixels: Tensor) -> None:
     run_with_hook(network, pixels, convolutions, record_and_round)
     run_with_hook(network, pixels, convolutions, correct)
     _pool_by_convolution(network, pixels[:1])
-    network.set_submodule("pool.project_query", _SeparateHeads())
+    if network.pool:
+        network.pool.project_query = _SeparateHeads()
 
 
 class _SeparateHeads(nn.Module):
