@@ -85,7 +85,9 @@ def require_key() -> None:
 @blueprint.after_app_request
 def add_headers(response: Response) -> Response:
     response.headers.update(SECURITY_HEADERS)
-    response.headers.setdefault("Cache-Control", "no-store")
+    # With no-store, a browser would not keep a page for its Back button, and the results on it would be lost.
+    is_empty_form = request.endpoint in ("upload.page", "scrape.page")
+    response.headers.setdefault("Cache-Control", "private, no-cache" if is_empty_form else "no-store")
     if request.is_secure:
         response.headers["Strict-Transport-Security"] = "max-age=31536000"
     if service().settings.cors_origins:

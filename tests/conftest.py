@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+from functools import partial
 from types import SimpleNamespace
 
 import numpy as np
@@ -88,7 +89,7 @@ def random_checkpoint(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def browser():
+def launch_browser():
     from playwright.sync_api import expect, sync_playwright
 
     names = [os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
@@ -97,7 +98,12 @@ def browser():
     expect.set_options(timeout=30_000)  # machines can be busy
     with sync_playwright() as playwright:
         only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        yield playwright.chromium.launch(executable_path=program, args=[only_loopback, "--disable-quic"])
+        yield partial(playwright.chromium.launch, executable_path=program, args=[only_loopback, "--disable-quic"])
+
+
+@pytest.fixture(scope="session")
+def browser(launch_browser):
+    return launch_browser()
 
 
 @pytest.fixture

@@ -135,3 +135,18 @@ def test_a_busy_server_is_asked_again(page, address):
     page.goto(address)
     page.set_input_files(PICKER, file("a.png", saved(speckled(RED))))
     expect(page.locator(".tags .name")).to_have_text("Red")
+
+
+def test_the_cards_are_still_there_after_back(launch_browser, address):
+    with launch_browser(ignore_default_args=["--disable-back-forward-cache"]) as browser:  # as a person's is
+        page = browser.new_page()
+        page.goto(address)
+        page.set_input_files(PICKER, [file("a.png", saved(speckled(GREEN)))])
+        expect(page.get_by_role("status")).to_have_text("1 photo tagged")
+        page.get_by_role("link", name="Web page").click()
+        page.wait_for_url("**/scrape")
+        page.go_back(wait_until="commit")
+        # Playwright loses its hold on a restored page, so this asks Chromium itself.
+        session = page.context.new_cdp_session(page)
+        text = session.send("Runtime.evaluate", {"expression": "document.body.innerText"})["result"]["value"]
+        assert "a.png" in text
