@@ -63,7 +63,7 @@ def photo_file() -> IO[bytes]:
     if not (files := uploaded_files()):
         raise BadRequest(f"The request has no photo. {HOW_TO_SEND}")
     if len(files) > 1:
-        raise BadRequest(f"The request has {len(files)} files. Send one at a time.")
+        raise BadRequest(f"The request has {len(files)} files. Send one at a time, or all to /predict/batch.")
     return files[0].stream
 
 

@@ -43,6 +43,10 @@ def _on_photos(folder: Path, large: Path, scratch: Path) -> Iterator[Row]:
     shutil.rmtree(Settings.read().cache / "features")
     yield _command("train --tags", "portrait, landscape, horse, hat", folder, "-o", model)
     yield _command("export onnx", "--model", model, "-o", scratch / "model.onnx")
+    run_tagwell("train", folder, "--backbone", "resnet50", "-o", model)
+    yield _command("export torchvision", "--model", model, "-o", scratch / "torchvision.pth")
+    sidecars = ["exiftool", "-q", "-q", "-r", "-XMP-dc:Subject=Person", "-o", f"{scratch}/exiftool/%f%c.xmp", folder]
+    yield "ExifTool, writing a sidecar with one keyword for each", seconds(check_call, sidecars)
     yield _command("index", folder)
     loading = "from tagwell.model import Tagger; Tagger.load()"
     yield "Python, until a Tagger is loaded", seconds(check_call, [sys.executable, "-P", "-c", loading])
@@ -106,7 +110,7 @@ def _column(classes: Path, each: int, library_size: int, scratch: Path) -> Itera
 @click.option("--large", default=300, show_default=True)
 @click.option("--library", "library_size", default=30_000, show_default=True, help="Grown as in bench.library.")
 def main(classes: Path, small: int, large: int, library_size: int) -> None:
-    """CLASSES has a folder of small JPEGs for each class. This empties the feature cache."""
+    """CLASSES has a folder of small JPEGs for each class. This empties the feature cache, and needs ExifTool."""
     os.environ.update(TAGWELL_DEVICE="cpu", TAGWELL_ALLOW_HOSTS="127.0.0.1")
     run_tagwell("prepare", "--text-encoder")
     for each, size in [(small, 0), (large, library_size)]:

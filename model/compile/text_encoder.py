@@ -69,6 +69,7 @@ def _quantize(path: Path) -> None:
 def _compile(settings: Settings, backbone: str) -> None:
     files = text_encoder_files(settings.cache, backbone)
     create_once(files.network, partial(_write, backbone, files))  # it is written last, so then all are there
+    log.info("The text encoder is ready")
 
 
 if __name__ == "__main__":
