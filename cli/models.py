@@ -49,9 +49,9 @@ def new(tag_list: str | None, tags_file: Path | None, output: Path, **choices: A
     """Make a zero-shot tagger from tag names alone."""
     if (tag_list is None) == (tags_file is None):
         raise click.UsageError("Give either --tags or --tags-file.")
-    from tagwell.train import api
+    from tagwell.train import from_names
 
-    names = api.new(tags_file or tag_list or "", output, **choices)
+    names = from_names.new(tags_file or tag_list or "", output, **choices)
     say(f"Wrote {output}, with {counted(len(names), 'tag')}. Try it: tagwell serve --model {output}")
 
 

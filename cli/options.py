@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from tagwell.core.errors import TagwellError
+from tagwell.core.files import CHECKPOINT_SUFFIXES, check_output
 from tagwell.train.data.formats import FORMATS
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -29,8 +30,6 @@ class OutputPath(click.Path):
         self._suffixes = suffixes
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        from tagwell.core.files import check_output
-
         try:
             return check_output(Path(os.fsdecode(super().convert(value, param, ctx))), self._suffixes)
         except TagwellError as error:
@@ -65,7 +64,7 @@ def output_file(*suffixes: str, required: bool = True, help: str = "Where to wri
     return click.option("-o", "--output", type=kind, required=required, metavar=name, help=help)
 
 
-output = output_file(".pth", ".pt")
+output = output_file(*CHECKPOINT_SUFFIXES)
 text_output = partial(output_file, required=False, help="Default: standard output.")
 
 

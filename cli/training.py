@@ -129,5 +129,6 @@ def _print_summary(report: "Report") -> None:
     table = main_table(report)
     print_table(table.headings, table.rows)
     print()
-    for line in [*report.advice, *report.summary]:
+    command = report.distillation and report.distillation.next_command
+    for line in [*report.advice, *(["", f"    {command}", ""] if command else []), *report.summary]:
         print(printable(line), flush=True)

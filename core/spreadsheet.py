@@ -1,6 +1,14 @@
-"""Escapes CSV cells against formula injection."""
+"""Writing CSV files, with their cells escaped against formula injection."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from typing import IO
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def write_rows(file: IO[str], rows: Iterable[Sequence[str]]) -> None:
+    csv.writer(file).writerows(map(as_text_cell, row) for row in rows)
 
 
 def as_text_cell(text: str) -> str:

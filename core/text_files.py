@@ -1,5 +1,6 @@
 """Decodes the text files that users save."""
 
+import codecs
 import logging
 import re
 from pathlib import Path
@@ -23,14 +24,15 @@ def decode_file(path: Path, encoding: str | None = None) -> tuple[str, str]:
     """The text, and a warning if its code page had to be assumed.
 
     With no `encoding` it is read by its byte order mark, or else as UTF-8, or else as Windows-1252. A statistical guess
-    misreads short files.
+    misreads short files. UTF-8's mark outranks an `encoding`, which may have been given for another file.
     """
     data, warning = path.read_bytes(), ""
     if not data:
         return "", warning
     if encoding:
         try:
-            text = data.decode(encoding).removeprefix("\N{BYTE ORDER MARK}")
+            text = data.decode("utf-8" if data.startswith(codecs.BOM_UTF8) else encoding)
+            text = text.removeprefix("\N{BYTE ORDER MARK}")
         except UnicodeError as error:
             raise TagwellError(f"{path.name} is not in {encoding}: {error}. Give another --encoding.") from None
     else:

@@ -1,12 +1,11 @@
 """The result of a scrape, with its JSON and CSV forms, for the page, the API and the command."""
 
-import csv
 import io
 from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from tagwell.core.spreadsheet import as_text_cell
+from tagwell.core.spreadsheet import write_rows
 from tagwell.model import Tag
 from tagwell.scrape.html.find_images import SkippedImage
 
@@ -51,6 +50,5 @@ class ScrapeResult:
         }
 
     def tally_csv(self) -> str:
-        text = io.StringIO()
-        csv.writer(text).writerows([("tag", "count"), *((as_text_cell(name), count) for name, count in self.tally)])
+        write_rows(text := io.StringIO(), [("tag", "count"), *((name, str(count)) for name, count in self.tally)])
         return text.getvalue()

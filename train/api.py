@@ -1,27 +1,26 @@
-"""The Python interface to `new`, `train` and `evaluate`, which the commands call too. docs/python.md describes it."""
+"""The Python interface to `train` and `evaluate`, which the commands call too. docs/python.md describes it."""
 
-import json
 import logging
 import os
-import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Unpack
 
 from tagwell.core.errors import TagwellError
-from tagwell.core.files import check_output, content_hash
+from tagwell.core.files import CHECKPOINT_SUFFIXES, check_output, content_hash
 from tagwell.core.progress import Progress, no_progress
 from tagwell.core.settings import Device, Settings
-from tagwell.model.backbones.registry import DEFAULT_BACKBONE, SMALL_CNN
+from tagwell.model.backbones.registry import SMALL_CNN
 from tagwell.model.tagger import Tagger
-from tagwell.model.zeroshot.tag_file import parse_tags, read_tag_file, read_tag_list
-from tagwell.model.zeroshot.tag_spec import TagSpec
 from tagwell.train import evaluation
-from tagwell.train.data.options import CHECKPOINT_SUFFIXES, DataOptions, FilePath, as_path, source_options
+from tagwell.train.data.options import DataOptions, FilePath, as_path, source_options
 from tagwell.train.data.read import read_dataset
-from tagwell.train.data.unlabelled import photo_folder, read_with_unlabelled
+from tagwell.train.data.unlabelled import read_with_unlabelled
+from tagwell.train.distillation.next_command import next_command
 from tagwell.train.finetune.config import TrainingConfig
+from tagwell.train.from_names import Tags, read_tags
 from tagwell.train.metrics import Metrics
 from tagwell.train.report.page import report_page
 from tagwell.train.report.report import Report
@@ -29,8 +28,6 @@ from tagwell.train.runs import Run, save_run, start_run, write_text
 
 log = logging.getLogger(__name__)
 
-# As --tags takes them, or a tag file, or a list of that file's lines, or names with their descriptions.
-Tags = str | os.PathLike[str] | Sequence[str] | Mapping[str, str]
 PAGE_SUFFIXES = (".html", ".htm")
 
 
@@ -52,23 +49,6 @@ class Result:
 
     def __repr__(self) -> str:
         return "\n".join([*self.report.summary, f"Run {self.run.number}. Its report: {self.page}"])
-
-
-def new(
-    tags: Tags,
-    output: FilePath,
-    *,
-    backbone: str = DEFAULT_BACKBONE,
-    threshold: float | None = None,
-    keep_aspect: bool | None = None,
-    encoding: str | None = None,
-) -> list[str]:
-    """Write a zero-shot checkpoint, and give its tags' names."""
-    path, specs = check_output(as_path(output), CHECKPOINT_SUFFIXES), _read_tags(tags, encoding)
-    from tagwell.model.zeroshot.new_model import new_checkpoint  # PyTorch is slow to import
-
-    new_checkpoint(specs, backbone=backbone, threshold=threshold, keep_aspect=keep_aspect).save(path)
-    return [tag.name for tag in specs]
 
 
 def train(
@@ -93,7 +73,7 @@ def train(
         raise TagwellError("A seed cannot be negative.")
     tuning = fine_tune if isinstance(fine_tune, TrainingConfig) else TrainingConfig() if fine_tune else None
     choices: dict[str, Any] = {"backbone": backbone, "keep_aspect": keep_aspect, "seed": seed}
-    arguments = ""  # of the command that trains again, with a teacher and a sheet of answers
+    again = None
     shared: dict[str, Any] = choices | {
         "only": source["only"],
         "single_label": source["single_label"],
@@ -111,7 +91,7 @@ def train(
             raise TagwellError("Training by epochs needs labels. Leave it out, or leave out the tags and the teacher.")
         if teacher and path.exists() and as_path(teacher).exists() and path.samefile(as_path(teacher)):
             raise TagwellError("Writing over the teacher would lose it. Give the new model another name.")
-        specs = None if tags is None else _read_tags(tags, source.get("encoding"))
+        specs = None if tags is None else read_tags(tags, source.get("encoding"))
         dataset = read_with_unlabelled(**source, settings=settings, track=progress)
         log.info("Read %s as %s.", data, dataset.layout)
         from tagwell.train.distillation.student import distill
@@ -120,19 +100,13 @@ def train(
         loaded = load_teacher(None if teacher is None else os.fspath(teacher), specs, settings)
         checkpoint, figures = distill(dataset, loaded, settings, **shared)
         checkpoint.save(path)
-        choices["teacher"] = loaded.name
-        again: dict[str, Any] = {
-            "images": photo_folder(source["data"], source["images"]),
-            "teacher": teacher and loaded.name,
-        }
-        again |= {"tags-file" if isinstance(tags, os.PathLike) else "tags": tags, "only": ",".join(source["only"])}
-        flags = {"keep-aspect": keep_aspect, "single-label": source["single_label"]}
-        arguments = _arguments(again | {"backbone": backbone, "output": path}, flags)
+        given = {**source, **choices, "teacher": teacher and loaded.name, "output": path}
+        again, choices["teacher"] = partial(next_command, choices=given, tags=tags), loaded.name
     from tagwell.model.compile.compiler import cache_head
 
     cache_head(checkpoint, content_hash(path), settings)  # so that its first use need not wait for PyTorch
     choices |= {"backbone": checkpoint.backbone.name, **(figures.tuning or {}), "before": None}
-    return _saved("train", figures, settings, page, {**source, "model": path, **choices}, arguments)
+    return _saved("train", figures, settings, page, {**source, "model": path, **choices}, again)
 
 
 def evaluate(
@@ -160,41 +134,20 @@ def _page_path(report: FilePath | None) -> Path | None:
     return None if report is None else check_output(as_path(report), PAGE_SUFFIXES)
 
 
-def _lines(tags: Sequence[str] | Mapping[str, str]) -> list[str]:
-    return [f"{name}: {words}" for name, words in tags.items()] if isinstance(tags, Mapping) else list(tags)
-
-
-def _arguments(values: dict[str, Any], flags: dict[str, bool | None]) -> str:
-    """Options of the command, quoted for a shell."""
-    opposites = {"keep-aspect": "no-keep-aspect", "single-label": "multi-label"}
-    words = [f"--{name if is_on else opposites[name]}" for name, is_on in flags.items() if is_on is not None]
-    for name, value in values.items():
-        if value:
-            is_text = isinstance(value, str | os.PathLike)
-            words += [f"--{name}", os.fspath(value) if is_text else json.dumps(_lines(value), ensure_ascii=False)]
-    return shlex.join(words)
-
-
-def _read_tags(tags: Tags, encoding: str | None) -> list[TagSpec]:
-    if isinstance(tags, os.PathLike):
-        return read_tag_file(as_path(tags), encoding)
-    if not isinstance(tags, str):
-        return parse_tags(((f"Tag {number}", tag) for number, tag in enumerate(_lines(tags), 1)), "The list of tags")
-    if tags.lower().endswith((".txt", ".csv")) and "," not in tags:
-        raise TagwellError(
-            f'"{tags}" looks like a file, and not a tag. Give it with --tags-file (in Python, as a Path).'
-        )
-    return read_tag_list(tags)
-
-
 def _saved(
-    command: str, report: Report, settings: Settings, copy: Path | None, choices: dict[str, Any], arguments: str = ""
+    command: str,
+    report: Report,
+    settings: Settings,
+    copy: Path | None,
+    choices: dict[str, Any],
+    again: Callable[[Path], str] | None = None,
 ) -> Result:
     run = start_run(settings.home)
-    if (taught := report.distillation) and taught.to_label:
+    if again and (taught := report.distillation) and taught.to_label:
         write_text(run.to_label, taught.sheet())
-        again = f"tagwell train {shlex.quote(str(run.to_label))} {arguments}"
-        report = replace(report, distillation=replace(taught, sheet_path=str(run.to_label), next_command=again))
+        line = again(run.to_label) if taught.sheet_has_all_labels else ""
+        taught = replace(taught, sheet_path=str(run.to_label), next_command=line)
+        report = replace(report, distillation=taught)
     page = report_page(report, f"{Path(choices['model']).name} on {choices['data'].absolute().name}", settings)
     given = {name: value for name, value in choices.items() if value not in (None, [], ())}
     given |= {name: str(value) for name, value in given.items() if isinstance(value, Path)}

@@ -59,7 +59,7 @@ def save_run(run: Run, command: str, settings: dict[str, Any], figures: dict[str
 def write_text(path: Path, text: str) -> None:
     """For its owner alone, since a report holds photos and their names."""
     with atomic_write(path, private=True) as draft:
-        draft.write_text(text, "utf-8", errors="replace")
+        draft.write_text(text, "utf-8", errors="replace", newline="")
 
 
 def read_runs(home: Path, numbers: tuple[int, ...] = ()) -> list[Run]:

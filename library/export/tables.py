@@ -1,16 +1,11 @@
 """Photos and their tags as text, for spreadsheets and programs."""
 
-import csv
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import IO
 
-from tagwell.core.spreadsheet import as_text_cell
+from tagwell.core.spreadsheet import write_rows
 from tagwell.library.search.photos import Photo
-
-
-def write_rows(file: IO[str], rows: Iterable[Sequence[str]]) -> None:
-    csv.writer(file).writerows(map(as_text_cell, row) for row in rows)
 
 
 def write_csv(file: IO[str], photos: Iterable[Photo]) -> None:

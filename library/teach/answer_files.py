@@ -9,12 +9,12 @@ from typing import IO, Any
 import numpy as np
 
 from tagwell.core.errors import RefusalError
+from tagwell.core.spreadsheet import write_rows
 from tagwell.core.tag_names import nearest, tag_key
 from tagwell.library.db.connection import Library
 from tagwell.library.db.files import photos_by_keyword
 from tagwell.library.db.photos import photo_ids
 from tagwell.library.db.tags import Basis, all_tags
-from tagwell.library.export.tables import write_rows
 from tagwell.library.index.lookup import id_of_file
 from tagwell.library.search.photos import describe_all
 from tagwell.library.search.snapshot import Snapshot

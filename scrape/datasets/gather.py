@@ -11,7 +11,7 @@ from tagwell.core.errors import PhotoError, TagwellError
 from tagwell.core.files import atomic_write, safe_name
 from tagwell.core.progress import Progress
 from tagwell.core.settings import Settings
-from tagwell.core.spreadsheet import as_text_cell, from_text_cell
+from tagwell.core.spreadsheet import from_text_cell, write_rows
 from tagwell.core.text_files import read_text
 from tagwell.media.decode import Decoder
 from tagwell.scrape.net.client import ACCEPT_IMAGES, fetch_with_retries
@@ -103,5 +103,4 @@ def _earlier_rows(table: Path) -> dict[str, dict[str, str]]:
 
 def _write_table(table: Path, rows: dict[str, dict[str, str]]) -> None:
     with atomic_write(table) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
-        cells = ([name, *row.values()] for name, row in rows.items())
-        csv.writer(file).writerows([COLUMNS, *(map(as_text_cell, row) for row in cells)])
+        write_rows(file, [COLUMNS, *([name, *row.values()] for name, row in rows.items())])

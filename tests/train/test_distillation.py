@@ -4,9 +4,11 @@ import csv
 import json
 import shlex
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
+from markupsafe import escape
 
 from tagwell.model import Tagger, TagwellError
 from tagwell.model.checkpoint import Checkpoint
@@ -110,9 +112,22 @@ def test_what_cannot_work_is_refused_with_its_cause(photos, home, tmp_path, rand
 def test_the_advised_command_trains_on_the_filled_sheet(photos, home, tmp_path, monkeypatch):
     monkeypatch.setattr("tagwell.train.report.agreement.MIN_DOUBT", 0)
     first = train(photos, tmp_path / "my model.pth", tags={"Tom, Jr": "a cat", "it's hot": "coffee"})
-    (command,) = (step.partition("Then run: ")[2] for step in first.report.advice if "Then run" in step)
+    command = first.report.distillation.next_command
+    assert f">{escape(command)}</code>" in first.page.read_text("utf-8")
     assert "Fill it in" in run(*shlex.split(command)[1:]).stderr
     first.run.to_label.write_text(first.run.to_label.read_text("utf-8").replace(",\n", ",no\n", 2), "utf-8")
     assert "Your labels: 2," in run(*shlex.split(command)[1:]).stderr
     head = Checkpoint.load(tmp_path / "my model.pth").head
     assert (head.names, head.descriptions) == (("Tom, Jr", "it's hot"), ("a cat", "coffee"))
+
+
+def test_the_printed_command_keeps_the_seed_and_the_code_page_of_a_tag_file(photos, home, tmp_path, monkeypatch):
+    monkeypatch.setattr("tagwell.train.report.agreement.MIN_DOUBT", 0)
+    (tags := tmp_path / "tags.txt").write_text("Кот: a cat\nКофе: coffee\n", "windows-1251")  # noqa: RUF001
+    model = tmp_path / "m.pth"
+    printed = run("train", photos, "--tags-file", tags, "--encoding", "windows-1251", "--seed", 7, "-o", model).stdout
+    (command,) = (shlex.split(line) for line in printed.splitlines() if line.startswith("    tagwell train"))
+    answers = Path(command[2])
+    answers.write_text(answers.read_text("utf-8").replace(",\n", ",no\n", 2), "utf-8")
+    assert "Your labels: 2," in run(*command[1:]).stderr
+    assert Checkpoint.load(model).training["seed"] == 7

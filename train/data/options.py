@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from tagwell.core.errors import TagwellError
+from tagwell.core.files import CHECKPOINT_SUFFIXES
 from tagwell.train.data.formats import FORMATS
 
 FilePath = str | os.PathLike[str]
-CHECKPOINT_SUFFIXES = (".pth", ".pt")
 
 
 class DataOptions(TypedDict, total=False):

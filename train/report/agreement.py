@@ -1,6 +1,5 @@
 """How a student compares with its teacher, and which photos are most worth a person's label."""
 
-import csv
 import io
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -8,7 +7,7 @@ from itertools import islice, zip_longest
 
 import numpy as np
 
-from tagwell.core.spreadsheet import as_text_cell
+from tagwell.core.spreadsheet import write_rows
 from tagwell.train.data.dataset import FEW_EXAMPLES
 from tagwell.train.report.error_analysis import Predictions
 
@@ -45,7 +44,7 @@ class Distillation:
     to_label: list[Question]
     answers: list[tuple[str, str, str]]  # the labels as rows of the sheet, if it can hold all that they say
     sheet_path: str = ""
-    next_command: str = ""  # that trains again, with the sheet
+    next_command: str = ""  # that trains again on the sheet, if that has all the labels
 
     @property
     def sheet_has_all_labels(self) -> bool:
@@ -53,10 +52,8 @@ class Distillation:
 
     def sheet(self) -> str:
         """A file of answers: the questions, with their answers left empty, and then those that were given before."""
-        writer = csv.writer(text := io.StringIO(), lineterminator="\n")
-        writer.writerow(["path", "tag", "answer"])
-        rows = [*((one.path, one.tag, "") for one in self.to_label), *self.answers]
-        writer.writerows(map(as_text_cell, row) for row in rows)
+        rows = [("path", "tag", "answer"), *((one.path, one.tag, "") for one in self.to_label), *self.answers]
+        write_rows(text := io.StringIO(), rows)
         return "\ufeff" + text.getvalue()  # by which a spreadsheet knows UTF-8
 
 

@@ -139,11 +139,9 @@ def _after_distillation(taught: Distillation, is_scored: bool) -> list[str]:
     steps = []
     if taught.to_label:
         then = (
-            f"run: {taught.next_command}"
-            if taught.sheet_has_all_labels
-            else "add them to your labels, and train again."
+            "train again, with the command below" if taught.next_command else "add them to your labels, and train again"
         )
-        steps.append(f"Answer each question in {taught.sheet_path} with yes or no. Then {then}")
+        steps.append(f"Answer each question in {taught.sheet_path} with yes or no. Then {then}.")
     absent = [tag.name for tag in taught.tags if not tag.photos]
     scarce = [f"{tag.name} (it has {tag.photos})" for tag in taught.tags if 0 < tag.photos < FEW_EXAMPLES]
     if scarce:

@@ -18,7 +18,7 @@ def test_the_sheet_asks_where_the_models_doubt_and_is_read_back_with_the_earlier
     assert taught.agreement == 0.5
 
     assert ",=Sea" not in taught.sheet()
-    (tmp_path / "sheet.csv").write_text(taught.sheet().replace(",\n", ",no\n", 1), "utf-8")
+    (tmp_path / "sheet.csv").write_text(taught.sheet().replace(",\r\n", ",no\r\n", 1), "utf-8")
     read = read_dataset(tmp_path / "sheet.csv")
     labels = {one.photo.stem: label for one, (label,) in zip(read.examples, read.labels, strict=True)}
     assert (read.tags, labels) == (("=Sea",), {"é2": 0, "é4": UNKNOWN, "é0": 1})
