@@ -50,7 +50,7 @@ def answers(output: Path | None) -> None:
     """Write your answers and keywords as a label file, which `train` and `answer` read."""
     from tagwell.library.teach.answer_files import write_answers
 
-    with searching("", None, None) as result, _text_file(output, "utf-8-sig", private=False) as file:
+    with searching("", None, None) as result, _text_file(output, "utf-8-sig") as file:
         write_answers(file, result.snapshot)
 
 
@@ -140,8 +140,8 @@ def opensearch(url: str | None, index: str, output: Path | None) -> None:
 
 
 @contextmanager
-def _text_file(path: Path | None, encoding: str = "utf-8", private: bool = True) -> Iterator[IO[str]]:
-    """`private` is for a file that says where photos were taken."""
+def _text_file(path: Path | None, encoding: str = "utf-8") -> Iterator[IO[str]]:
+    """For its owner alone, since it names people and places."""
     from tagwell.core.files import atomic_write_beside, make_private, remove_drafts
 
     if path is None:
@@ -153,7 +153,6 @@ def _text_file(path: Path | None, encoding: str = "utf-8", private: bool = True)
         atomic_write_beside(path) as draft,
         draft.open("w", encoding=encoding, errors="surrogateescape", newline="") as file,
     ):
-        if private:
-            make_private(draft)
+        make_private(draft)
         yield file
     say(f"Wrote {path}.")

@@ -71,3 +71,12 @@ def test_a_library_and_its_backup_are_private(library):
     (theirs := library.folder / "notes.txt").write_text("not tagwell's")
     with Library(Settings.read()):
         assert open_to_others(library.folder) == [theirs]
+
+
+@pytest.mark.parametrize(("kind", "name"), [("csv", "a.csv"), ("json", "a.jsonl"), ("answers", "a.csv")])
+def test_an_export_that_names_photos_is_private(library, tmp_path, kind, name):
+    library.add("red.jpg", RED)
+    library.index()
+    library.answer("Red", True, "red.jpg")
+    assert run("export", kind, "-o", tmp_path / name).exit_code == 0
+    assert mode(tmp_path / name) == 0o600
