@@ -20,6 +20,7 @@ from tagwell.core.parallel import ordered_map
 from tagwell.scrape.job import Scrape
 from tagwell.scrape.net.client import Fetcher
 from tagwell.scrape.net.urls import parse_typed_url
+from tagwell.scrape.result import DEFAULT_TOP
 
 blueprint = APIBlueprint("api", __name__)
 
@@ -76,7 +77,7 @@ def predict_batch(query: dict[str, Any]) -> dict[str, Any]:
 
 
 @blueprint.post("/api/scrape")
-@blueprint.input(schemas.OwnTags, location="query", arg_name="query")
+@blueprint.input(schemas.ScrapeChoice, location="query", arg_name="query")
 @blueprint.output(schemas.ScrapeResult)
 @blueprint.doc(responses=error_responses())
 def scrape(query: dict[str, Any]) -> dict[str, Any]:
@@ -86,7 +87,7 @@ def scrape(query: dict[str, Any]) -> dict[str, Any]:
     tagger = chosen_tagger(body.get("tags", ""), body.get("threshold"))
     with (
         service().admission.slot("scrape"),
-        Scrape(body["url"], tagger, service().settings, body["top"], check=require_client) as job,
+        Scrape(body["url"], tagger, service().settings, body.get("top", DEFAULT_TOP), check=require_client) as job,
     ):
         for _ in job.steps():
             pass

@@ -11,6 +11,7 @@ from tagwell.model.zeroshot.own_tags import MAX_OWN_TAGS
 from tagwell.scrape.net.urls import MAX_URL_LENGTH
 from tagwell.scrape.result import DEFAULT_TOP
 
+TOP_TO_COUNT = f"How many of each image's best tags to count. The default is {DEFAULT_TOP}."
 FRACTION = "Give a number above 0 and up to 1, such as 0.5."
 
 
@@ -53,8 +54,12 @@ class PhotoRequest(Address, Choice):
     pass
 
 
+class ScrapeChoice(OwnTags):
+    top = Integer(validate=Range(1), **about(TOP_TO_COUNT))
+
+
 class ScrapeRequest(Address):
-    top = Integer(load_default=DEFAULT_TOP, strict=True, validate=Range(1), **about("Each image's best tags to count."))
+    top = Integer(strict=True, validate=Range(1), **about(TOP_TO_COUNT))
 
 
 class Tag(Schema):

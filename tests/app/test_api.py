@@ -144,3 +144,12 @@ def test_a_batch_waits_on_disk_and_not_in_memory(client):
         assert len(client.open(environs.pop()).json["results"]) == 100
 
     assert peak_memory(post) < 10_000_000
+
+
+def test_a_scrape_takes_top_in_the_query_and_the_body_wins(make_app, site):
+    client, url = make_app().test_client(), site.page((220, 220, 20))  # both Red and Green
+
+    def counted(query, **body):
+        return len(client.post(f"/api/scrape?{query}", json={"url": url, **body}).json["tally"])
+
+    assert [counted(""), counted("top=1"), counted("top=1", top=2)] == [2, 1, 2]
