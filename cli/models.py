@@ -41,7 +41,7 @@ def prepare(model: str | None, device: str | None, text_encoder: bool) -> None:
     metavar="B",
     default=DEFAULT_BACKBONE,
     show_default=True,
-    help="siglip2 is more accurate and knows many languages, at several times the cost.",
+    help="siglip2 is more accurate and knows many languages, and is slower.",
 )
 @options.keep_aspect
 @options.output

@@ -37,6 +37,5 @@ def downloading(what: str) -> Iterator[None]:
     except Exception as error:  # the hub's errors, its HTTP client's and the disk's share no base class
         raise TagwellError(
             f"Could not download {what} ({type(error).__name__}). "
-            "Check the connection and the free disk space, and try again. To work offline, run `tagwell prepare` "
-            "once while you are online."
+            "Check the connection and the free disk space, and try again. Once it is there, this works offline."
         ) from error

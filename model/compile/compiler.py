@@ -1,5 +1,6 @@
 """The child process of the loader: it makes or downloads the checkpoint if need be, and compiles it."""
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from tagwell.model.runtime.download import download_checkpoint
 from tagwell.model.runtime.loader import locate_checkpoint
 from tagwell.model.zeroshot import builtin
 from tagwell.model.zeroshot.new_model import new_checkpoint
+from tagwell.model.zeroshot.prompts import download_tokenizer
 from tagwell.model.zeroshot.tag_file import read_tag_file
 
 
@@ -30,6 +32,8 @@ def _compile(settings: Settings, key: str | None = None) -> None:
         tags = read_tag_file(builtin.TAG_FILE)
         make = partial(new_checkpoint, tags, backbone=builtin.BACKBONE, threshold=builtin.THRESHOLD)
         create_once(path, lambda draft: make().save(draft))
+        with suppress(TagwellError):  # tagging does not need it, but a later search may be made offline
+            download_tokenizer(builtin.BACKBONE)
     elif not path.exists():
         download_checkpoint(settings.model, settings)
     if key is None:

@@ -40,7 +40,7 @@ def new_head(tags: Sequence[TagSpec], backbone: Backbone, threshold: float | Non
         if missing := [phrase for phrase in dict.fromkeys(phrases) if phrase not in known]:
             from tagwell.model.zeroshot.torch_text_encoder import TorchTextEncoder  # slow to import
 
-            log.info("Embedding the names of %d tags", len(missing))
+            log.info("Embedding the tags' names")
             known.update(zip(missing, TorchTextEncoder(backbone.name).embed(missing), strict=True))
         return np.stack([known[phrase] for phrase in phrases])
 

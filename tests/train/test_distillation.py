@@ -131,3 +131,8 @@ def test_the_printed_command_keeps_the_seed_and_the_code_page_of_a_tag_file(phot
     answers.write_text(answers.read_text("utf-8").replace(",\n", ",no\n", 2), "utf-8")
     assert "Your labels: 2," in run(*command[1:]).stderr
     assert Checkpoint.load(model).training["seed"] == 7
+
+
+def test_tags_that_no_photo_has_give_no_figure_of_agreement(photos, home, tmp_path):
+    summary = train(photos, tmp_path / "m.pth", tags="submarine").report.summary
+    assert summary == ["Neither it nor its teacher finds these tags in any photo, so it had nothing to learn from."]

@@ -73,7 +73,9 @@ class Report:
     def summary(self) -> list[str]:
         """In sentences, with the main figures last."""
         lines = []
-        if taught := self.distillation:
+        if (taught := self.distillation) and taught.agreement is None:
+            lines.append("Neither it nor its teacher finds these tags in any photo, so it had nothing to learn from.")
+        elif taught:
             lines.append(
                 f"It agrees with its teacher on {percent(taught.agreement)}% of the tags that either gives, by "
                 "cross-validation. That is not accuracy: both can be wrong together."
