@@ -56,8 +56,9 @@ async function restore() {
   if (key !== left?.key) {
     left = { key, opened: [], ...JSON.parse(sessionStorage.getItem(key)) };
     if (form.elements.q.value.trim() !== inBox(asked.q)) form.elements.q.value = inBox(asked.q);
+    const searching = search(asked); // first, or closing the large view would note the old place in the new entry
     if (!id) viewer.close();
-    if (!(await search(asked))) return;
+    if (!(await searching)) return;
   }
   if (id) await openById(id);
   else viewer.close();

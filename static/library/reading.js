@@ -9,7 +9,8 @@ export function showReading(interpretation) {
   replaceIfChanged($("#reading"), interpretation.map(({ label, corrected, without, alternatives }) => element("li", {},
     element("span", { className: "chip" }, label, element("a", { href: searchFor(without), ariaLabel: `Remove ${label}`, title: "Remove" }, "✕")),
     corrected ? element("span", { className: "quiet" }, `for "${corrected}"`) : "",
-    ...alternatives.map((other) => element("a", { className: "link", href: searchFor(other.query) }, `or ${other.label}`)))));
+    alternatives.length ? element("span", { className: "quiet" }, "Try instead:") : "",
+    ...alternatives.map((other) => element("a", { className: "link", href: searchFor(other.query) }, other.label)))));
 }
 
 // `query` is the search so far. The comma keeps a tag from being read as part of a description.

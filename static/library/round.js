@@ -3,7 +3,7 @@
 import { $, api, events, fileName, fromTemplate, moveByArrows, pictureOf, telling } from "./common.js";
 import { view } from "./viewer.js";
 
-const form = $("#round");
+const HOLD = 1200; // milliseconds
 const dozen = $(".dozen");
 let shown = { photos: [], onlyChecks: false };
 let tagName = () => null;
@@ -45,8 +45,18 @@ function mark(tile, kind) {
 }
 
 function count() {
-  const { yes, no } = marks();
-  $("#save").textContent = `Save ${yes.length} yes and ${no.length} no`;
+  const { yes, no, skipped } = marks();
+  Object.assign($("#save"), { disabled: false, textContent: `Save ${yes.length} yes and ${no.length} no` });
+  sessionStorage.setItem(`marks ${tagName()}`, JSON.stringify({ yes, skipped }));
+}
+
+// Those that were not saved. The same photos are asked about until they are answered.
+export const keptMarks = () => JSON.parse(sessionStorage.getItem(`marks ${tagName()}`));
+
+// Until a photo is marked, or for a moment. A second click on Save would say no to a dozen photos that nobody has seen.
+export function holdSave() {
+  $("#save").disabled = true;
+  setTimeout(() => ($("#save").disabled = false), HOLD);
 }
 
 export function wireRound(nameOfTag) {
@@ -69,7 +79,7 @@ export function wireRound(nameOfTag) {
     if (action && !event.ctrlKey && !event.metaKey) $(action, event.target.closest("li")).click();
     if (event.key !== "Enter" || !event.target.matches("input")) return;
     event.preventDefault();
-    if (!event.repeat) form.requestSubmit();
+    if (!event.repeat) $("#save").click();
   });
   moveByArrows(dozen, "input");
   $("#mark-all").onclick = () => dozen.querySelectorAll("li:not(.skipped)").forEach((tile) => mark(tile, "yes"));

@@ -12,7 +12,7 @@ export function showSummary(result) {
   const subject = tags.length === 1 && tags[0];
   document.title = `${album?.name ?? (interpretation.map(({ label }) => label).join(", ") || "Library")} · tagwell`;
   $("#total").textContent = error ? "" : `${ranked && total ? "The best " : ""}${counted(total, "photo")}`;
-  $("#stacked").textContent = numbers.length < total ? `${(total - numbers.length).toLocaleString("en")} similar ones are in stacks` : "";
+  $("#stacked").textContent = numbers.length < total ? `${counted(total - numbers.length, "similar one")} in stacks` : "";
   $("#select-all").hidden = !total;
   Object.assign($("#pick-best"), { hidden: total < 2 && !wasPicked(result), textContent: wasPicked(result) ? "Pick more…" : "Pick the best…" });
   $("#selection .take-out").hidden = !album;

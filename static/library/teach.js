@@ -1,7 +1,7 @@
 // The teach page: a dozen questions about one tag, round after round. The address holds the tag.
 
 import { $, api, counted, element, loadTags, request, tell, telling, withdrawUndo } from "./common.js";
-import { currentRound, focusRound, marks, showRound, wireRound } from "./round.js";
+import { currentRound, focusRound, holdSave, keptMarks, marks, showRound, wireRound } from "./round.js";
 import { unlessSimilar } from "./similar.js";
 import { showStanding } from "./standing.js";
 import { showSettings, wireSettings } from "./tag-settings.js";
@@ -30,7 +30,7 @@ async function show({ id, name = nameInAddress(), onlyChecks = false, round } = 
     }
     showPage(name);
     if (!tag) return;
-    const asked = round ?? { onlyChecks, ...(tag.basis === "answers" ? { photos: [] } : await api("POST", `tags/${tag.id}/questions`, { only_checks: onlyChecks, skipped: [...skipped] })) };
+    const asked = round ?? { onlyChecks, ...keptMarks(), ...(tag.basis === "answers" ? { photos: [] } : await api("POST", `tags/${tag.id}/questions`, { only_checks: onlyChecks, skipped: [...skipped] })) };
     if (mine === turn) showRound(asked);
   });
   if (mine === turn && !$("#edit:focus-within")) focusRound();
@@ -85,6 +85,7 @@ function save(answers, onSaved, then) {
     if (!saved) onSaved((saved = await api("POST", "answers", { ...answers, may_add: false })));
     await api("POST", "learn", { tags: [answers.tag] });
     await show(then);
+    holdSave();
     if ($("#question").getBoundingClientRect().top < 0) $("#question").scrollIntoView();
   });
 }

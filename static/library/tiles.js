@@ -42,7 +42,7 @@ export function tileMaker(page) {
     $("input", tile).checked = ticks.has(photo.id);
     const size = 1 + (page.tiles.stacks.get(tile.number)?.length ?? 0);
     const ticked = size > 1 ? withStack(tile.number).filter((number) => ticks.has(photoOf(number)?.id)).length : 0;
-    const text = ticked > ticks.has(photo.id) && ticked <= MAX_STACK_AHEAD ? `${ticked} of ${size}` : `${size}`;
+    const text = ticked > ticks.has(photo.id) && ticked <= MAX_STACK_AHEAD ? `✓ ${ticked} of ${size}` : `${size}`;
     if ($(".stack", tile).textContent !== text) $(".stack", tile).textContent = text;
   }
 

@@ -234,7 +234,7 @@ def test_a_slip_offers_its_mend(page, address):
 
 def test_the_page_shows_how_it_read_a_search_and_a_chip_can_be_removed(page, address):
     page.goto(f"{address}/library?q=bleu+in+2018")
-    expect(page.locator("#reading li")).to_have_text(['Blue✕for "bleu"or looks like "bleu"', "2018✕"])
+    expect(page.locator("#reading li")).to_have_text(['Blue✕for "bleu"Try instead:looks like "bleu"', "2018✕"])
     expect(page.locator("#empty")).to_contain_text("No photo matches")
     page.get_by_role("link", name="Remove 2018").click()
     expect(page.locator("#total")).to_have_text("1 photo")

@@ -304,7 +304,7 @@ def test_a_stack_opens_and_the_best_are_picked_and_swapped(page, library):
         shows(page, tops[0], "cat blurred.jpg", "cat dark.jpg", "cat small.jpg", *tops[1:])
         page.get_by_label("Select cat dark.jpg").click()
         tile(page, tops[0]).get_by_label("4 similar photos").click()
-        expect(tile(page, tops[0]).locator(".stack")).to_have_text("1 of 4")
+        expect(tile(page, tops[0]).locator(".stack")).to_have_text("✓ 1 of 4")
         assert len(download(page, page.get_by_role("link", name="Download all as zip")).namelist()) == 12
 
         page.get_by_role("button", name="Pick the best").click()
@@ -362,3 +362,14 @@ def test_the_page_follows_the_folders_by_itself_also_after_the_server_was_away(p
     with server_process(command, port):
         shows(page, "kept.jpg", "new.jpg", "while away.jpg")
         expect(page.locator("#indexing")).to_be_hidden()
+
+
+def test_a_link_in_the_large_view_opens_its_result_at_the_top(page, many):
+    page.goto(many)
+    expect(page.locator(".tile[data-id]").first).to_be_visible()
+    page.evaluate("scrollTo(0, 3000)")
+    wait_until(lambda: page.evaluate(IN_SIGHT), 30)
+    page.get_by_role("button", name=page.evaluate(IN_SIGHT)[0][0], exact=True).first.click()
+    page.locator("#viewer .like").click()
+    expect(page.locator("#total")).to_contain_text("The best")
+    assert page.evaluate("scrollY") == 0

@@ -181,3 +181,30 @@ def test_a_dozen_checks_tell_what_is_right_and_what_is_missed(page, address):
     save_round(page)
     expect(page.locator("#sureness")).to_contain_text("6 of 6 spot checks were")
     expect(page.locator("#missed")).to_contain_text("It probably misses")
+
+
+def test_a_slow_second_click_on_save_answers_nothing(page, address, library):
+    page.clock.install()
+    before = teach(page, address)
+    page.clock.pause_at(page.evaluate("Date.now() / 1000") + 1)
+    page.locator(".dozen input").first.check()
+    assert save_round(page) != before
+    page.locator("#save").click(force=True)
+    page.keyboard.press("Enter")
+    expect(page.locator("#save")).to_be_disabled()
+    page.clock.run_for(2000)
+    expect(page.locator("#save")).to_be_enabled()
+    assert len(library.said()) == 12
+
+
+def test_marks_that_are_not_saved_outlast_a_reload_and_back(page, address):
+    teach(page, address)
+    page.locator(".dozen input").nth(1).check()
+    page.locator(".dozen input").nth(2).press("s")
+    before = asked(page)
+    page.reload()
+    assert asked(page) == before
+    page.goto(f"{address}/library")
+    page.go_back()
+    assert asked(page) == before
+    expect(page.locator("#save")).to_have_text("Save 1 yes and 10 no")
