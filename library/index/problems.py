@@ -7,6 +7,7 @@ from pathlib import Path
 from tagwell.library.db import files, identity
 from tagwell.library.index.diff import Diff
 
+MAX_NAMED = 3
 REPLACED = (
     "it does not look like the photo that was there, whose answers are kept aside. "
     "If it is that photo, give it to `tagwell index --same-photo`"
@@ -29,8 +30,12 @@ def warnings(database: sqlite3.Connection, diff: Diff) -> Iterator[str]:
             f"{_some(diff.in_cloud)} only in the cloud, and not downloaded. Have your cloud program keep them on "
             "this machine, or run `tagwell index --download`."
         )
-    if unread := [path for path, _ in files.problems(database)]:
-        yield f"{_some(unread)} not read in full. `tagwell index --problems` says why."
+    if unread := files.problems(database):
+        named = "; ".join(f"{path} ({problem})" for path, problem in unread[:MAX_NAMED])
+        rest = f", and {len(unread) - MAX_NAMED:,} more, which `tagwell index --problems` lists" * (
+            len(unread) > MAX_NAMED
+        )
+        yield f"Not read, or only in part: {named}{rest}."
     if replaced := list(dict.fromkeys(path for path, *_ in identity.unrecognised(database))):
         yield (
             f"{_some(replaced)} no longer recognised as the photo that you answered about. Those answers are kept "

@@ -47,7 +47,8 @@ class PhotoIndex:
         for name in ("taken", "folder", "place", "width", "height", "rating"):
             known, values[name] = files[name] != 0, np.zeros(size, np.int64)
             values[name][files["photo"][known]] = files[name][known]
-            np.maximum.at(values[name], files["photo"][known], files[name][known])
+            choose = np.minimum if name == "folder" else np.maximum  # the original's folder is the oldest
+            choose.at(values[name], files["photo"][known], files[name][known])
         present = np.flatnonzero(np.bincount(files["photo"]))
         newest_first = present[np.argsort(-values["taken"][present], kind="stable")]
         roots, keywords = read_roots(database), photos_by_keyword(database)

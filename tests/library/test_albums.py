@@ -202,3 +202,18 @@ def test_a_move_writes_one_row_and_the_order_holds_when_the_gaps_run_out(eight):
         ids.insert(1, ids.pop())
         assert order_of(eight) == ids
     assert 60 < rows.count(1) < 70
+
+
+def test_copies_inside_the_library_do_not_take_the_originals_place(book):
+    (book.photos / "trip").mkdir()
+    (book.photos / "temple.jpg").rename(book.photos / "trip/temple.jpg")
+    for folder in ("a book", "another", "another"):
+        book.index()
+        assert run("export", "album", "Coffee table", "-o", folder).exit_code == 0
+    assert book.find(BOOK) == ["trip/temple.jpg", "flower.jpg", "cat.jpg"]
+    assert sorted(path.name for path in (book.photos / "another").iterdir())[0] == "001 temple.jpg"
+
+
+def test_a_slip_in_an_albums_name_exports_nothing(book):
+    result = run("export", "album", "Cofee table", "-o", "book")
+    assert (result.exit_code, 'Did you mean "Coffee table"?' in result.stderr) == (1, True)
