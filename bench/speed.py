@@ -120,21 +120,21 @@ def main(photos: Path, heic: Path, labels: tuple[Path, ...]) -> None:
     os.environ["TAGWELL_DEVICE"] = "cpu"
     flags, built_in = Path("/proc/cpuinfo").read_text().split(), Tagger.load(many=True)
     print(f"{Settings.read().threads} cores with {', '.join(name for name in VECTOR_FEATURES if name in flags)}")
-    plain, tuned, small = PlainRecipe(20), TunedPipeline(20), sorted(photos.glob("*.jpg"))[:64]
+    plain, tuned, small = PlainRecipe(20), TunedPipeline(20), sorted(photos.glob("*.jpg"))[:256]
     with tempfile.TemporaryDirectory() as scratch:
         run_tagwell("new", "--tags-file", TAG_FILE, "-o", resnet := Path(scratch, "resnet.pth"))  # as the peers have
         tagger = Tagger.load(resnet, many=True)
         immich = ImmichImitation(Path(scratch))
         for file in labels:
             _accuracy_of_imitation(immich, file)
-        large = camera_sized(small[:16], Path(scratch)) * 3
+        large = camera_sized(small[:16], Path(scratch)) * 6
         # As the camera saves it. A photo that was edited or exported may have no thumbnail.
         Image.open(heic).save(fresh := Path(scratch, "own.heic"), thumbnails=[320], enc_params={"preset": "ultrafast"})
         kinds = {"small JPEGs": small, LARGE: large, "HEIC with thumbnail": [fresh] * 24, "HEIC as given": [heic] * 16}
         print(f"\nPhotos a second (the median of {ROUNDS} rounds, taken in turns)")
         for kind, some in kinds.items():
             _compare_pipelines(kind, some, plain, tuned, immich, tagger, built_in)
-        _compare_servers(large, plain, resnet)
+        _compare_servers(large[:48], plain, resnet)
     for arguments in (["--help"], ["tag", small[0]]):
         print(f"tagwell {arguments[0]}: {statistics.median(seconds(run_tagwell, *arguments) for _ in range(5)):.2f} s")
 

@@ -9,11 +9,12 @@ from PIL import Image
 PIXELS = 352 * 264  # every photo is measured at this size
 TILES, SHARPEST_TILES = 6, 6  # along a side, and of all: a portrait is sharp though its background is not
 MIN_SIDE = 4 * (TILES + 2)
+BLURRY = -1.5
 WHITE = 240  # what the brightest hundredth of a well exposed photo reaches
 
 
 class Quality(NamedTuple):
-    sharpness: float  # log2 of fine detail over coarse. Most photos have -1 to 0, and a blurred one has under -1.5.
+    sharpness: float  # log2 of fine detail over coarse. Most photos have -1 to 0, and a blurred one has under BLURRY.
     exposure: float  # how far it is off, in stops
 
 

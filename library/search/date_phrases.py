@@ -41,6 +41,7 @@ _CALENDAR = [
         rf"(?P<month>\d\d?)[-/.]{_YEAR}",
         rf"{_WHICH}(?P<holiday>{'|'.join(HOLIDAYS)}){_IN_YEAR}",
         rf"{_YEAR} {_MONTH}",
+        rf"(?:{_DAY}-)?{_MONTH} ?- ?{_YEAR}",
         rf"{_DAY} (?:of )?{_MONTH}{_IN_YEAR}",
         rf"{_WHICH}{_MONTH}(?: {_DAY})?{_IN_YEAR}",
         rf"{_WHICH}(?P<season>{'|'.join(SEASONS)}){_IN_YEAR}",
@@ -52,7 +53,11 @@ _RELATIVE = re.compile(
     rf"(?:(?P<which>this|last|past) (?:{_COUNT} )?|(?P<ago>\w+) )(?P<unit>day|week|month|year)s?(?(ago) ago)"
 )
 _RANGE = re.compile(
-    r"(?:between (.+) and |(.+?)(?: (?:to|until|till|through) |(?<=\d{4})[-\N{EN DASH}](?=\d{4})|(?<=[a-z])-))(.+)"
+    r"(?:between (.+) and |(.+?)(?: (?:to|until|till|through|-) |(?<=\d{4})-(?=\d{4})|(?<=[a-z])-))(.+)"
+)
+_DAYS = re.compile(  # within one month, which is named before or after them
+    rf"(?P<between>between )?(?P<before>(?:{'|'.join(MONTHS)}) )?(?P<first>\d\d?)(?:st|nd|rd|th)?"
+    r"(?(between) and |(?: ?- ?| (?:to|until|till|through) ))(?P<last>\d\d?)(?:st|nd|rd|th)?(?P<after> .+)?"
 )
 
 
@@ -73,9 +78,13 @@ class Span:
 
 def read_date(words: Sequence[str], today: date) -> list[Span]:
     """Of these folded words, all taken together. 03/04/2018 has two readings, and what is no date has none."""
-    text = re.sub("['\N{RIGHT SINGLE QUOTATION MARK}]", "", " ".join(words))
+    text = re.sub("['\N{RIGHT SINGLE QUOTATION MARK}]", "", " ".join(words)).replace("\N{EN DASH}", "-")
     if found := _single(text, today):
         return found
+    if days := _DAYS.fullmatch(text):
+        each = [_single(f"{days['before'] or ''}{days[end]}{days['after'] or ''}", today) for end in ("first", "last")]
+        if all(each) and int(days["first"]) <= int(days["last"]):
+            return _between(each[0][0], each[1][0])
     bound, _, rest = text.partition(" ")
     if bound in ("before", "after", "since", "until", "till") and (found := _single(rest, today)) and found[0].has_year:
         first, last = found[0].first, found[0].last

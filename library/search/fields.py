@@ -13,6 +13,7 @@ from tagwell.library.search.photo_index import PhotoIndex, days_of, fold_path, w
 from tagwell.library.search.place_names import place_key
 from tagwell.library.search.snapshot import Snapshot
 from tagwell.media.dates import first_date
+from tagwell.media.quality import BLURRY
 
 Match = tuple[np.ndarray, np.ndarray | float]  # a mask and scores, by the photos' numbers
 
@@ -163,7 +164,7 @@ class HasShape:
     @classmethod
     def parse(cls, value: str) -> "HasShape":
         if value.lower() not in ("portrait", "landscape", "panorama", "square"):
-            known = "is:favourite, is:portrait, is:landscape, is:square and is:panorama"
+            known = "is:favourite, is:blurry, is:duplicate, is:portrait, is:landscape, is:square and is:panorama"
             raise QueryError(f"There is no is:{value}. There are {known}.")
         return cls(value.lower())
 
@@ -187,6 +188,22 @@ class IsFavourite:
         return snapshot.albums.favourites, 0
 
 
+@dataclass(frozen=True)
+class IsBlurry:
+    def match(self, snapshot: Snapshot) -> Match:
+        return snapshot.photos.quality.sharpness < BLURRY, 0
+
+
+@dataclass(frozen=True)
+class IsDuplicate:
+    """It has several files, or shares its stack."""
+
+    def match(self, snapshot: Snapshot) -> Match:
+        photos = snapshot.photos
+        stacks = photos.quality.stack
+        return np.bincount(stacks[photos.files["photo"]], minlength=stacks.max(initial=0) + 1)[stacks] > 1, 0
+
+
 Filter = (
     InDates
     | EveryYear
@@ -199,6 +216,8 @@ Filter = (
     | HasShape
     | InAlbum
     | IsFavourite
+    | IsBlurry
+    | IsDuplicate
 )
 
 

@@ -22,6 +22,8 @@ from tagwell.library.search.fields import (
     InFolder,
     InPlace,
     InRange,
+    IsBlurry,
+    IsDuplicate,
     IsFavourite,
 )
 from tagwell.library.search.names import Names, Word
@@ -33,12 +35,14 @@ from tagwell.library.search.terms import AllOf, AnyOf, Described, HasTag, LikePh
 
 MAX_LENGTH = 1000
 MAX_DEPTH = 20
+STATES: dict[str, Term] = {"blurry": IsBlurry(), "duplicate": IsDuplicate()}
 MAX_RANKINGS = 5  # each goes through every photo's embedding
 
 QUOTED = rf"[{QUOTES}](?P<inside>(?:\\.|[^{QUOTES}\\])*)\\?(?:[{QUOTES}]|$)"  # one that is not closed runs to the end
 FIELDS = "tag|year|date|place|folder|album|name|caption|camera|rating|mp|is|like"
+WORD = rf"[^\s(),{QUOTES}-][^\s(),{QUOTES}]*|(?<=\S\s)-(?=\s)"  # a dash between spaces is punctuation, and no minus
 TOKEN = re.compile(
-    rf"(?:(?P<field>{FIELDS}):\s*)?(?:{QUOTED}|(?(field)(?P<value>[^\s(),{QUOTES}]*)|(?P<word>[^\s(),{QUOTES}-][^\s(),{QUOTES}]*)))"
+    rf"(?:(?P<field>{FIELDS}):\s*)?(?:{QUOTED}|(?(field)(?P<value>[^\s(),{QUOTES}]*)|(?P<word>{WORD})))"
     r"|(?P<sign>[()]|-(?!\s*$))",
     re.IGNORECASE,
 )
@@ -158,7 +162,7 @@ def _field(field: str, value: str) -> Term:
         case "mp":
             return InRange.parse("mp", value)
         case "is":
-            return HasShape.parse(value)
+            return STATES[value.lower()] if value.lower() in STATES else HasShape.parse(value)
         case "place":
             return InPlace(value)
         case "folder":

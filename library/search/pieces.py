@@ -8,6 +8,7 @@ from typing import Any, Literal
 from tagwell.library.search.terms import Term
 
 QUOTES = '"“”„'  # a phone's keyboard curls them
+LIST_JOINT = re.compile(r"\s*,\s*|,?\s+(?:and|&)\s+")
 Kind = Literal["tag", "person", "date", "place", "folder", "album", "name", "description", "words", "field"]
 
 
@@ -46,6 +47,9 @@ def readings(query: str, pieces: Sequence[Piece]) -> list[Reading]:
             {"label": name, "query": f"{query[: piece.start]}{text}{query[piece.end :]}"}
             for name, text in piece.alternatives
         ]
+        if run := _listed_tags(query, pieces, index):
+            either = " or ".join(query[one.start : one.end] for one in run)
+            others.append({"label": "any of these", "query": f"{query[: run[0].start]}({either}){query[piece.end :]}"})
         # The joining words and operators before it go with it.
         rest = re.sub(
             r"^[\s,]*(?:(?:or|and)\s+)?|[\s,]+$|\(\s*\)", "", query[:after] + query[piece.end :], flags=re.IGNORECASE
@@ -53,6 +57,21 @@ def readings(query: str, pieces: Sequence[Piece]) -> list[Reading]:
         found.append(Reading(query[piece.start : piece.end], piece.kind, label, piece.corrected, rest.strip(), others))
         after = piece.end
     return found
+
+
+def _listed_tags(query: str, pieces: Sequence[Piece], last: int) -> Sequence[Piece]:
+    """Those of a list such as "dogs, cats and horses" that ends here. It asks for all of them, and may mean any."""
+
+    def follows(index: int) -> bool:
+        if not 0 < index < len(pieces) or {pieces[index - 1].kind, pieces[index].kind} != {"tag"}:
+            return False
+        is_negated = index > 1 and pieces[index - 2].kind == "_NOT"
+        return not is_negated and bool(LIST_JOINT.fullmatch(query, pieces[index - 1].end, pieces[index].start))
+
+    first = last
+    while follows(first):
+        first -= 1
+    return pieces[first : last + 1] if first < last and not follows(last + 1) else ()
 
 
 def looks_like(text: str) -> tuple[str, str]:

@@ -18,6 +18,7 @@ DOCUMENT = -3
 @dataclass(frozen=True, eq=False)
 class QualityIndex:
     stack: np.ndarray  # photos of one stack have one number
+    sharpness: np.ndarray
     technical: np.ndarray  # with the owner's stars
     appeal: np.ndarray  # of what it shows
 
@@ -32,7 +33,7 @@ class QualityIndex:
         stack = np.arange(size)
         stack[stacked["photo"]] = stacked["stack"]
         appeal = _filled(size, stacked["photo"], stacked["appeal"] + DOCUMENT * stacked["is_document"])
-        return cls(stack, technical_score(sharpness, exposure, megapixels) + stars, appeal)
+        return cls(stack, sharpness, technical_score(sharpness, exposure, megapixels) + stars, appeal)
 
     def overall(self, favourites: np.ndarray) -> np.ndarray:
         return self.technical + self.appeal + FAVOURITE * favourites

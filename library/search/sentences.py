@@ -17,6 +17,7 @@ from tagwell.library.search.english import (
 )
 from tagwell.library.search.fields import InCaption, InFolder
 from tagwell.library.search.names import MAX_NAME_WORDS, NOT_NAMES, Names, Word
+from tagwell.library.search.phrases import Item, read_phrase
 from tagwell.library.search.pieces import Piece, looks_like
 from tagwell.library.search.place_names import place_key
 from tagwell.library.search.terms import AllOf, AnyOf, Described, HasTag, leaves
@@ -25,12 +26,10 @@ from tagwell.model.zeroshot.vocabulary import vocabulary_words
 SENTENCE_MARGIN = 2.0  # what a photo needs to match a sentence of tags without having them all
 MAX_CORRECTIONS = 8
 
-Item = Piece | Word  # a word that names nothing stays a word
-
 
 def read_words(words: Sequence[Word], query: str, names: Names, is_negated: bool) -> list[Piece]:
     """`is_negated` says that a minus stands before the first."""
-    items = list(_items(words, names))
+    items = _with_lists_negated(list(_items(words, names)))
     pieces = [piece for clause in _clauses(items, query, names, is_negated) for piece in _pieces(clause, query, names)]
     if not pieces and len(words) == len(query.split()):  # such as "holidays", which may be a folder
         trips = [word for word in words if word.key in TRIP_WORDS and word.key in names.snapshot.photos.folder_words]
@@ -45,7 +44,11 @@ def _items(words: Sequence[Word], names: Names) -> Iterator[Item]:
         word, following = words[index], words[index + 1 : index + MAX_NAME_WORDS]
         if word.key == "can" and following and following[0].key in ("you", "i"):
             word = replace(word, text="could")
-        found = names.longest([word, *following], before)
+        found, phrase = names.longest([word, *following], before), read_phrase([word, *following], names)
+        if phrase and (not found or found[1] < phrase[1] or word.key == "outside"):  # the owner's names come first
+            yield from phrase[0]
+            index, before = index + phrase[1], "in" if word.key == "outside" else ""
+            continue
         if not found and word.key in PRAISE and following and following[0].key in ASKING_WORDS:
             word = replace(word, text=following[0].text)  # "best photos" describes no picture
         if not found and word.key not in NOT_NAMES and (corrections := corrections - 1) >= 0:
@@ -55,6 +58,19 @@ def _items(words: Sequence[Word], names: Names) -> Iterator[Item]:
         yield found[0] if found else word
         index += found[1] if found else 1
         before = words[index - 1].key
+
+
+def _with_lists_negated(items: list[Item]) -> list[Item]:
+    """ "Without dogs and cats" leaves out both, as "or" would. After the operator NOT, "and" keeps its meaning."""
+    for index in range(len(items) - 3):
+        negation, first, joint, second = items[index : index + 4]
+        if (
+            (isinstance(negation, Word) and negation.key in NEGATIONS - OPERATORS)
+            and (isinstance(joint, Word) and joint.key == "and")
+            and (isinstance(first, Piece) and isinstance(second, Piece) and _are_alike(first, second))
+        ):
+            items[index + 2] = replace(joint, text="or")
+    return items
 
 
 def _clauses(items: list[Item], query: str, names: Names, is_negated: bool) -> Iterator[list[Item]]:

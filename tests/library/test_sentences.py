@@ -1,13 +1,16 @@
 """Plain words, under the tagger that knows three colours and has no text encoder."""
 
+import shutil
+
 import pytest
+from PIL import Image, ImageFilter
 
 from tagwell.library.db import embeddings, features
 from tagwell.library.index.roots import forget
 from tagwell.library.search.engine import search
 from tagwell.library.search.facets import completions
 
-from pictures import BLUE, GREEN, RED
+from pictures import BLUE, GREEN, REAL, RED
 from toy_library import GREY, bag, library_with_own_home, sidecar
 
 VENICE, ROME, ISTANBUL = (45.434, 12.339), (41.8902, 12.4922), (41.0086, 28.9802)
@@ -55,6 +58,25 @@ def read(library, query):
         ("italy without red", "lagoon"),
         ("italy, no red", "lagoon"),
         ("red not in rome", "canal"),
+        ("reds that aren't in Rome", "canal"),
+        ("red that isn\N{RIGHT SINGLE QUOTATION MARK}t from rome", "canal"),
+        ("photos from italy that dont have red in them", "lagoon"),
+        ("italy photos that do not contain blue", "canal forum"),
+        ("italy other than red", "lagoon"),
+        ("2019 apart from rome", "bazaar"),
+        ("2019, everything but green", "forum"),
+        ("2019, anything except green", "forum"),
+        ("red outside of Rome", "canal"),
+        ("2019, neither red nor blue", "bazaar"),
+        ("2019 without blue and green", "forum"),
+        ("2019 not red and green", "bazaar"),
+        ("Venice - June 2018", "canal"),
+        ("2018 - 2019", "bazaar canal forum lagoon"),
+        ("venice -red", "lagoon"),
+        ("June 10 to 12, 2018", "canal"),
+        ("10-12 june", "canal"),
+        ("videos", ""),
+        ("photos and videos of rome", "forum"),
         ("june", "canal forum"),
         ("summer 2018", "canal lagoon"),
         ("14 July 2018", "lagoon"),
@@ -160,3 +182,31 @@ def test_stored_embeddings_rank_as_the_features_do_and_go_with_their_folder(libr
     assert (ranked[:2], len(ranked)) == (["4.jpg", "0.jpg"], 5)
     forget(library, [library.photos])
     assert not any(line.startswith('INSERT INTO "embeddings"') for line in library.dump())
+
+
+def test_a_list_of_tags_offers_any_of_them(trips):
+    *first, last = read(trips, "red, green and blue")
+    assert (found(trips, "red, green and blue"), last.alternatives[-1]["label"]) == ("", "any of these")
+    assert found(trips, last.alternatives[-1]["query"]) == "IMG_1331 bazaar canal forum lagoon"
+    assert not any(one["label"] == "any of these" for part in first for one in part.alternatives)
+
+
+def test_nobody_means_without_people_and_a_name_of_the_owner_stays_one(library):
+    for name, colour in {"a": RED, "b": GREEN, "Other than/c": BLUE}.items():
+        library.add(f"{name}.jpg", colour)
+    library.index()
+    library.answer("People", True, "a.jpg")
+    for query in ["photos with nobody in them", "no one in it", "pics that don't have anyone", "without anybody else"]:
+        assert found(library, query) == "b c", query
+    assert found(library, "other than") == "c"
+
+
+def test_blurry_photos_and_duplicates_are_found_by_what_was_measured(library):
+    sharp = Image.open(REAL["cat"]).convert("RGB")
+    library.add("sharp.jpg", sharp)
+    library.add("soft.jpg", Image.open(REAL["coffee"]).convert("RGB").filter(ImageFilter.GaussianBlur(5)))
+    shutil.copy(library.photos / "sharp.jpg", library.photos / "sharp (1).jpg")
+    library.index()
+    assert {found(library, query) for query in ["blurry photos", "out of focus", "is:blurry"]} == {"soft"}
+    assert {found(library, query) for query in ["duplicates", "is:duplicate", "not blurry"]} == {"sharp"}
+    assert [part.kind for part in read(library, "a blurred background")] == ["description"]
