@@ -7,7 +7,6 @@ from pathlib import Path
 from tagwell.library.db import files, identity
 from tagwell.library.index.diff import Diff
 
-MAX_NAMED = 3
 REPLACED = (
     "it does not look like the photo that was there, whose answers are kept aside. "
     "If it is that photo, give it to `tagwell index --same-photo`"
@@ -18,7 +17,8 @@ def problems(database: sqlite3.Connection) -> list[tuple[Path, str]]:
     return sorted({*files.problems(database), *((path, REPLACED) for path, *_ in identity.unrecognised(database))})
 
 
-def warnings(database: sqlite3.Connection, diff: Diff) -> Iterator[str]:
+def warnings(database: sqlite3.Connection, diff: Diff, max_named: int = 0) -> Iterator[str]:
+    """The first `max_named` unread files get a line each."""
     for root in diff.missing:
         yield (
             f"{root} is missing or empty. Its photos stay in the library, in case its drive is unplugged. If it has "
@@ -30,12 +30,10 @@ def warnings(database: sqlite3.Connection, diff: Diff) -> Iterator[str]:
             f"{_some(diff.in_cloud)} only in the cloud, and not downloaded. Have your cloud program keep them on "
             "this machine, or run `tagwell index --download`."
         )
-    if unread := files.problems(database):
-        named = "; ".join(f"{path} ({problem})" for path, problem in unread[:MAX_NAMED])
-        rest = f", and {len(unread) - MAX_NAMED:,} more, which `tagwell index --problems` lists" * (
-            len(unread) > MAX_NAMED
-        )
-        yield f"Not read, or only in part: {named}{rest}."
+    unread = files.problems(database)
+    yield from (f"{path}: {problem}" for path, problem in unread[:max_named])
+    if rest := [path for path, _ in unread[max_named:]]:
+        yield f"{_some(rest)} not read, or only in part. `tagwell index --problems` says why."
     if replaced := list(dict.fromkeys(path for path, *_ in identity.unrecognised(database))):
         yield (
             f"{_some(replaced)} no longer recognised as the photo that you answered about. Those answers are kept "

@@ -11,6 +11,7 @@ const form = $("#round");
 const addressOf = ({ name }) => `/teach?${new URLSearchParams({ tag: name })}`;
 const nameInAddress = () => new URLSearchParams(location.search).get("tag");
 let [tags, removed, tag] = [[], [], null];
+let order = [];
 let turn = 0;
 const skipped = new Set();
 
@@ -69,9 +70,13 @@ function showPage(name) {
   showSettings(tag);
 }
 
+// In the order in which they were first listed, so that none moves when it is taught.
 function listTags() {
+  const ids = tags.map(({ id }) => id);
+  const [before, byId] = [new Set(order), new Map(tags.map((one) => [one.id, one]))];
+  order = [...ids.filter((id) => !before.has(id)), ...order.filter((id) => byId.has(id))];
   const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-  const links = tags.filter(({ name }) => plain(name).includes(plain($("#filter").value))).map((one) =>
+  const links = order.map((id) => byId.get(id)).filter(({ name }) => plain(name).includes(plain($("#filter").value))).map((one) =>
     element("a", { href: addressOf(one), ariaCurrent: one === tag ? "true" : null }, one.name,
       element("span", {}, one.hidden ? "hidden" : one.photos.toLocaleString("en"))));
   $("#tags").replaceChildren(...links);
@@ -97,6 +102,13 @@ async function restore({ id, name }) {
 }
 
 async function add(name, ifSimilar) {
+  const known = tags.find((one) => one.name.toLowerCase() === name.trim().toLowerCase());
+  if (known) {
+    $("#new-tag").reset();
+    history.pushState(null, "", addressOf(known));
+    await show(known);
+    return tell(`You have ${known.name} already`);
+  }
   tell("Looking for it in every photo…", { stays: true });
   const added = await api("POST", "tags", { name, if_similar: ifSimilar }).finally(() => ($("#toast").hidden = true));
   $("#new-tag").reset();

@@ -208,3 +208,17 @@ def test_marks_that_are_not_saved_outlast_a_reload_and_back(page, address):
     page.go_back()
     assert asked(page) == before
     expect(page.locator("#save")).to_have_text("Save 1 yes and 10 no")
+
+
+def test_the_tags_keep_their_order_and_adding_one_of_them_opens_it(page, address):
+    def listed():
+        return page.locator("#tags a").evaluate_all("all => all.map((one) => one.firstChild.textContent)")
+
+    page.goto(f"{address}/teach")
+    asked(page)
+    before = listed()
+    save_round(page)
+    assert listed() == before
+    page.locator("#new-tag input").fill(before[-1].lower())
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("heading", level=1)).to_contain_text(before[-1])
