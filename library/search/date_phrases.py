@@ -47,7 +47,7 @@ _CALENDAR = [
         rf"{_WHICH}(?P<season>{'|'.join(SEASONS)}){_IN_YEAR}",
     )
 ]
-_NUMERIC = re.compile(rf"(\d\d?)([-/.])(\d\d?)\2{_YEAR}")
+_NUMERIC = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(?P<year>(?:18|19|20)?\d\d)")
 _COUNT = rf"(?P<count>\d\d?|{'|'.join(NUMBERS)})"
 _RELATIVE = re.compile(
     rf"(?:(?P<which>this|last|past) (?:{_COUNT} )?|(?P<ago>\w+) )(?P<unit>day|week|month|year)s?(?(ago) ago)"
@@ -55,6 +55,16 @@ _RELATIVE = re.compile(
 _RANGE = re.compile(
     r"(?:between (.+) and |(.+?)(?: (?:to|until|till|through|-) |(?<=\d{4})-(?=\d{4})|(?<=[a-z])-))(.+)"
 )
+_BOUNDS = {
+    "before": re.compile(r"(?:before |prior to |(?:older|earlier) than |pre[- ]?)(.+)"),
+    "after": re.compile(r"(?:after |(?:newer|later) than |post[- ]?)(.+)"),
+    "since": re.compile(
+        r"(?:since|no earlier than|not before) (.+)|(.+) (?:onwards?|(?:and|or) (?:later|after|newer))"
+    ),
+    "until": re.compile(
+        r"(?:until|till|up (?:to|until)|no later than|not after) (.+)|(.+) (?:and|or) (?:earlier|before|older)"
+    ),
+}
 _DAYS = re.compile(  # within one month, which is named before or after them
     rf"(?P<between>between )?(?P<before>(?:{'|'.join(MONTHS)}) )?(?P<first>\d\d?)(?:st|nd|rd|th)?"
     r"(?(between) and |(?: ?- ?| (?:to|until|till|through) ))(?P<last>\d\d?)(?:st|nd|rd|th)?(?P<after> .+)?"
@@ -85,11 +95,12 @@ def read_date(words: Sequence[str], today: date) -> list[Span]:
         each = [_single(f"{days['before'] or ''}{days[end]}{days['after'] or ''}", today) for end in ("first", "last")]
         if all(each) and int(days["first"]) <= int(days["last"]):
             return _between(each[0][0], each[1][0])
-    bound, _, rest = text.partition(" ")
-    if bound in ("before", "after", "since", "until", "till") and (found := _single(rest, today)) and found[0].has_year:
-        first, last = found[0].first, found[0].last
-        ends = {"before": (FIRST_DAY, first - 1), "after": (last + 1, LAST_DAY), "since": (first, LAST_DAY)}
-        return [Span(*ends.get(bound, (FIRST_DAY, last)))]
+    for bound, pattern in _BOUNDS.items():
+        parts = pattern.fullmatch(text)
+        if parts and (found := _single(parts[parts.lastindex or 0], today)) and found[0].has_year:
+            first, last = found[0].first, found[0].last
+            ends = {"before": (FIRST_DAY, first - 1), "after": (last + 1, LAST_DAY), "since": (first, LAST_DAY)}
+            return [Span(*ends.get(bound, (FIRST_DAY, last)))]
     if (
         (parts := _RANGE.fullmatch(text))
         and (starts := _single(parts[1] or parts[2], today))
@@ -97,6 +108,10 @@ def read_date(words: Sequence[str], today: date) -> list[Span]:
     ):
         return _between(starts[0], ends_[0])
     return []
+
+
+def full_year(digits: str) -> str:
+    return digits if len(digits) == 4 else f"{19 if digits >= '30' else 20}{digits}"
 
 
 def _between(start: Span, end: Span) -> list[Span]:
@@ -114,12 +129,19 @@ def _single(text: str, today: date) -> list[Span]:
     if text in ("recent", "recently"):
         text = "past month"
     if decade := re.fullmatch(r"(19|20)?(\d)0s", text):
-        year = int(f"{decade[1] or (19 if decade[2] > '2' else 20)}{decade[2]}0")
+        year = int(full_year(f"{decade[1] or ''}{decade[2]}0"))
         return [Span(year * 10_000 + 101, (year + 9) * 10_000 + 1231)]
+    if part := re.fullmatch(rf"(early|mid|late)[- ]{_YEAR}", text):
+        start = int(part["year"]) * 10_000 + {"early": 100, "mid": 500, "late": 900}[part[1]]
+        return [Span(start + 1, start + 331)]
+    if (years := re.fullmatch(rf"{_YEAR}[-/](\d\d)", text)) and int(years[2]) > max(12, int(years[1]) % 100):
+        return [Span(int(f"{years[1]}0101"), int(f"{years[1][:2]}{years[2]}1231"))]
     if numeric := _NUMERIC.fullmatch(text):
         orders = dict.fromkeys([(numeric[3], numeric[1]), (numeric[1], numeric[3])])
         return [
-            span for month, day in orders for span in _calendar({"year": numeric[4], "month": month, "day": day}, today)
+            span
+            for month, day in orders
+            for span in _calendar({"year": full_year(numeric[4]), "month": month, "day": day}, today)
         ]
     if relative := _RELATIVE.fullmatch(text):
         return _relative(relative, today)

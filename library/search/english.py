@@ -9,7 +9,7 @@ PREPOSITIONS = frozenset("in at from near around during to on".split())  # a pla
 # Those that may stand inside a description, and are left off its ends.
 JOINING_WORDS = PREPOSITIONS | frozenset(
     "a an the some any all my our your of with by for and or but that which where when is are was were has have "
-    "& - \N{EN DASH} i we me us it them those these there they who do does did please".split()
+    "& + - -- \N{EN DASH} \N{EM DASH} also i we me us it them those these there they who do does did please".split()
 )
 PRAISE = frozenset("nice good best great lovely beautiful cute".split())
 FAVOURITES = frozenset("favourite favourites favorite favorites".split())
@@ -17,7 +17,7 @@ TRIP_WORDS = frozenset("trip trips holiday holidays vacation vacations visit".sp
 # Those that are about searching, and never about a picture.
 ASKING_WORDS = frozenset(
     "photo photos picture pictures pic pics image images shot shots snaps show showing find search containing "
-    "everything anything anywhere everywhere taken took only just you could give want need".split()
+    "ones everything anything anywhere everywhere taken took only just you could give want need".split()
 ).union(TRIP_WORDS)
 # Places whose names are as often ordinary words.
 ORDINARY_NAMES = frozenset(

@@ -13,7 +13,7 @@ from tagwell.library.search.photo_index import PhotoIndex, days_of, fold_path, w
 from tagwell.library.search.place_names import place_key
 from tagwell.library.search.snapshot import Snapshot
 from tagwell.media.dates import first_date
-from tagwell.media.quality import BLURRY
+from tagwell.media.quality import BLURRY, PIXELS
 
 Match = tuple[np.ndarray, np.ndarray | float]  # a mask and scores, by the photos' numbers
 
@@ -191,7 +191,8 @@ class IsFavourite:
 @dataclass(frozen=True)
 class IsBlurry:
     def match(self, snapshot: Snapshot) -> Match:
-        return snapshot.photos.quality.sharpness < BLURRY, 0
+        photos = snapshot.photos  # a tiny one is enlarged to be measured, which says nothing of its focus
+        return (photos.quality.sharpness < BLURRY) & (photos.width * photos.height >= 0.75 * PIXELS), 0
 
 
 @dataclass(frozen=True)
@@ -202,6 +203,19 @@ class IsDuplicate:
         photos = snapshot.photos
         stacks = photos.quality.stack
         return np.bincount(stacks[photos.files["photo"]], minlength=stacks.max(initial=0) + 1)[stacks] > 1, 0
+
+
+@dataclass(frozen=True)
+class IsTopOfStack:
+    def match(self, snapshot: Snapshot) -> Match:
+        photos = snapshot.photos
+        return photos.mask(photos.quality.tops(photos.newest_first, snapshot.albums.favourites)), 0
+
+
+@dataclass(frozen=True)
+class HasPlace:
+    def match(self, snapshot: Snapshot) -> Match:
+        return snapshot.photos.place > 0, 0
 
 
 Filter = (
@@ -218,6 +232,8 @@ Filter = (
     | IsFavourite
     | IsBlurry
     | IsDuplicate
+    | IsTopOfStack
+    | HasPlace
 )
 
 

@@ -32,6 +32,7 @@ MIN_SLIP_LENGTH = 4
 MIN_FOREIGN_PLACE_LENGTH = 6  # from here on, a real word may be a place's name in another language, as "Venise" is
 NOT_NAMES = JOINING_WORDS | ASKING_WORDS | NEGATIONS
 POSSESSIVE = re.compile("(.+)['\N{RIGHT SINGLE QUOTATION MARK}]s")
+SHORT_YEAR = re.compile(r"['\N{LEFT SINGLE QUOTATION MARK}]\d\d")
 STARS = re.compile(rf"([1-5]|{'|'.join(NUMBER_NAMES[:5])}) ?stars?")
 FILE_NAME = re.compile(r"[a-z]+[ _-]?\d{3,}\S*|\d{3,}\S*|\S+\.[a-z]\w{2,3}")
 
@@ -44,7 +45,8 @@ class Word:
 
     @property
     def key(self) -> str:
-        return fold(self.text).strip(".!?;:'#")
+        key = fold(self.text).rstrip(".!?;:'#")
+        return date_phrases.full_year(key[1:]) if SHORT_YEAR.fullmatch(key) else key.lstrip(".!?;:'#")
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ MAX_RANKINGS = 5  # each goes through every photo's embedding
 
 QUOTED = rf"[{QUOTES}](?P<inside>(?:\\.|[^{QUOTES}\\])*)\\?(?:[{QUOTES}]|$)"  # one that is not closed runs to the end
 FIELDS = "tag|year|date|place|folder|album|name|caption|camera|rating|mp|is|like"
-WORD = rf"[^\s(),{QUOTES}-][^\s(),{QUOTES}]*|(?<=\S\s)-(?=\s)"  # a dash between spaces is punctuation, and no minus
+WORD = rf"[^\s(),{QUOTES}-][^\s(),{QUOTES}]*|(?<=\S\s)--?(?=\s)"  # a dash between spaces is punctuation, and no minus
 TOKEN = re.compile(
     rf"(?:(?P<field>{FIELDS}):\s*)?(?:{QUOTED}|(?(field)(?P<value>[^\s(),{QUOTES}]*)|(?P<word>{WORD})))"
     r"|(?P<sign>[()]|-(?!\s*$))",

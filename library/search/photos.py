@@ -72,8 +72,8 @@ def describe(snapshot: Snapshot, numbers: Sequence[int] | np.ndarray, folders: C
     with snapshot.library.reading() as database:
         rows, texts = list(files_of(database, numbers)), texts_of(database, numbers)
     photos: dict[int, Photo] = {}
-    # A copy that is made later, as by an export, lies in a newer folder or has a longer name.
-    for number, key, _, file in sorted(rows, key=lambda row: (row[2] not in folders, row[2], len(row[3].path.name))):
+    # A copy that is made later, as by an export, has a longer name or lies in a newer folder.
+    for number, key, _, file in sorted(rows, key=lambda row: (row[2] not in folders, len(row[3].path.name), row[2])):
         if number not in photos:
             photos[number] = _blank_photo(snapshot, number, key, texts[number])
         photos[number].files.append(file)

@@ -2,50 +2,110 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
-from tagwell.library.search.fields import IsBlurry, IsDuplicate
-from tagwell.library.search.names import Names, Word
+from tagwell.library.search.date_phrases import FIRST_DAY, LAST_DAY
+from tagwell.library.search.english import ARTICLES
+from tagwell.library.search.fields import HasPlace, InDates, IsBlurry, IsDuplicate, IsTopOfStack
+from tagwell.library.search.names import NOT_NAMES, Names, Word
 from tagwell.library.search.pieces import Piece, looks_like
-from tagwell.library.search.terms import AnyOf, Described
+from tagwell.library.search.terms import AnyOf, Described, Not, Term
 
 Item = Piece | Word  # a word that names nothing stays a word
-MAX_WORDS = 6
+MAX_WORDS = 7
+EXCLUDED = "(excluded)"  # in place of words that negate what is before them. No typed word has brackets.
+EVERY = frozenset(["all", "any", "every", "anything", "everything", "anywhere", "everywhere"])
 
+_VERB = (
+    r"(?:(?:is|are|was|were|do|does|did|has|have)(?:n'?t| not)|can'?t|cannot|not)"
+    r"(?: (?:have|got|contain|include|feature|show|see)s?)?"
+)
 _NOT = (
-    r"(?:(?:is|are|was|were|do|does|did|has|have)(?:n'?t| not)|not)(?: (?:have|got|contain|include|feature|show)s?)?"
-    r"|(?:other|rather) than|(?:apart|aside) from|instead of|(?:anything|everything|all) but|none of|neither|nor"
-    r"|exclude|(?:leave|leaving) out"
+    rf"(?:{_VERB}|no|without|except|excluding|exclude|(?:other|rather) than|(?:apart|aside) from|instead of|none of"
+    r"|neither|nor|with the exception of|(?:leave|leaving) out)"
+    r"(?: (?:any |the )?(?:other|more)| a single| lots of| a lot of| (?:too |so )?many| any| the| a)?"
 )
-_NOBODY = rf"(?:nobody|no[ -]?one|(?:{_NOT}|without) (?:anyone|anybody))(?: (?:else|visible|in sight))?"
-PHRASE = re.compile(
-    rf"(?:(?P<nobody>{_NOBODY})|(?P<negation>{_NOT})|(?P<outside>outside(?: of)?)"
-    r"|(?P<blurry>(?:blurry|blurred|out of focus)(?! (?:back|fore)ground))|(?P<duplicate>duplicates?)"
-    r"|(?P<any_file>(?:photos|pictures|pics) (?:and|or|&) videos)|(?P<videos>videos))(?!\S)"
-)
+# By kind, in the order in which they are tried.
+_PATTERNS = {
+    "sign": r"(?:no|don'?t|do not) \w+ signs?",
+    "filler": r"not (?:only|just)|best of|(?:photos|pics) (?:and|or|&) videos|(?:any|all|every) (?:year|place)s?",
+    "nobody": rf"(?:nobody|no[ -]?one|{_NOT} (?:anyone|anybody))(?: (?:else|visible|in sight))?",
+    "one_of_each": rf"{_NOT} duplicates",
+    "no_date": rf"{_NOT} dates?|undated",
+    "no_place": rf"{_NOT} (?:location|place|gps)s?",
+    "excluded": r"(?:not included|excluded|removed|left out)$",
+    "negation": _NOT,
+    "before_name": r"(?:hide|ignore|skip|omit|besides)(?: the| all)?",
+    "outside": r"outside(?: of)?",
+    "but": r"but(?: the)?",
+    "affix": r"non-?(?P<after>\w+)|(?P<before>\w+)-free",
+    "blurry": r"(?:blurry|blurred|out of focus)(?! (?:back|fore)ground)",
+    "sharp": r"sharp(?= photos| pictures| ones|$)|in focus",
+    "duplicate": r"duplicates?",
+    "videos": r"videos",
+}
+PATTERNS = {kind: re.compile(rf"(?:{pattern})(?!\S)") for kind, pattern in _PATTERNS.items()}
+FILTERS: dict[str, tuple[Term, str]] = {
+    "one_of_each": (IsTopOfStack(), "One from each stack"),
+    "no_date": (Not(InDates(FIRST_DAY, LAST_DAY)), "No date"),
+    "no_place": (Not(HasPlace()), "No place"),
+    "blurry": (IsBlurry(), "Blurry"),
+    "sharp": (Not(IsBlurry()), "Not blurry"),
+    "duplicate": (IsDuplicate(), "Copies and near-duplicates"),
+    "videos": (AnyOf(()), "Videos, which a library does not hold"),
+}
 
 
-def read_phrase(words: Sequence[Word], names: Names) -> tuple[list[Item], int] | None:
-    """What the first of these words stand for, and how many of them."""
+def read_phrase(words: Sequence[Word], earlier: Sequence[Word], names: Names) -> tuple[list[Item], int] | None:
+    """What the first of `words` stand for, and how many of them."""
     text = " ".join(word.key.replace(" ", "_") for word in words[:MAX_WORDS])
-    if not (found := PHRASE.match(text)) or found[0] == "not":
-        return None
-    count = found[0].count(" ") + 1
-    start, end = words[0].start, words[count - 1].end
-    without = Word("without", start, end)
-    match found.lastgroup:
+    for kind, pattern in PATTERNS.items():
+        if found := pattern.match(text):
+            count = found[0].count(" ") + 1
+            whole = Word(" ".join(word.text for word in words[:count]), words[0].start, words[count - 1].end)
+            items = _meaning(kind, found, whole, [word.key for word in earlier], words[count:], names)
+            return (items, count) if items else None
+    return None
+
+
+def _meaning(
+    kind: str, found: re.Match[str], whole: Word, earlier: list[str], rest: Sequence[Word], names: Names
+) -> list[Item]:
+    """Empty where the words around it show that it is no such phrase."""
+    without = replace(whole, text="without")
+    match kind:
+        case "sign":
+            return [_described(whole)]
+        case "filler":
+            return [replace(whole, text="photos")]
         case "nobody":
-            people = names.longest([Word("people", start, end)], "") or names.longest([Word("person", start, end)], "")
-            described = Piece(start, end, "description", Described("people"), looks_like("people")[0])
-            return [without, people[0] if people else described], count
+            people, person = (replace(whole, text=name) for name in ("people", "person"))
+            named = names.longest([people], "") or names.longest([person], "")
+            return [without, named[0] if named else _described(people)]
+        case "excluded":
+            return [replace(whole, text=EXCLUDED)] if earlier else []
+        case "negation":
+            return [] if found[0] in NOT_NAMES else [without]
+        case "before_name":  # but for "a skip" and "hide and seek"
+            return [without] * (ARTICLES.isdisjoint(earlier[-1:]) and bool(_name_at(rest, names)))
         case "outside":  # without a place it means outdoors
-            place = names.longest(words[count:], "in")
-            return ([without], count) if place and place[0].kind == "place" else None
-        case "blurry":
-            return [Piece(start, end, "field", IsBlurry(), "Blurry")], count
-        case "duplicate":
-            return [Piece(start, end, "field", IsDuplicate(), "Copies and near-duplicates")], count
-        case "any_file":
-            return [Word("photos", start, end)], count
-        case "videos":
-            return [Piece(start, end, "field", AnyOf(()), "Videos, which a library does not hold")], count
-    return [without], count
+            place = names.longest(rest, "in")
+            return [without] if place and place[0].kind == "place" else []
+        case "but":  # as in "any animal but dogs", and not in "all dogs but only in Rome" or "an all but empty beach"
+            is_exception = not EVERY.isdisjoint(earlier) and ARTICLES.isdisjoint(earlier[-2:-1])
+            return [without] * (is_exception and bool(rest) and rest[0].key not in NOT_NAMES)
+        case "affix":
+            stem = _name_at([replace(whole, text=found["after"] or found["before"])], names)
+            return [without, stem] if stem else []
+    return [Piece(whole.start, whole.end, "field", *FILTERS[kind])]
+
+
+def _name_at(words: Sequence[Word], names: Names) -> Piece | None:
+    if named := names.longest(words, ""):
+        return named[0]
+    phrase = read_phrase(words, [], names) if words else None
+    return phrase[0][0] if phrase and isinstance(phrase[0][0], Piece) else None
+
+
+def _described(words: Word) -> Piece:
+    return Piece(words.start, words.end, "description", Described(words.text), looks_like(words.text)[0])

@@ -74,6 +74,14 @@ def _listed_tags(query: str, pieces: Sequence[Piece], last: int) -> Sequence[Pie
     return pieces[first : last + 1] if first < last and not follows(last + 1) else ()
 
 
+def are_alike(first: Piece, second: Piece) -> bool:
+    return (
+        first.kind == second.kind
+        or {first.kind, second.kind} <= {"tag", "person", "description"}
+        or {first.kind, second.kind} <= {"place", "folder"}
+    )
+
+
 def looks_like(text: str) -> tuple[str, str]:
     """The alternative that reads these words as a description."""
     return f'looks like "{text}"', quoted(text)

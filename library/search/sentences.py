@@ -16,9 +16,10 @@ from tagwell.library.search.english import (
     TRIP_WORDS,
 )
 from tagwell.library.search.fields import InCaption, InFolder
+from tagwell.library.search.lists import with_lists_joined
 from tagwell.library.search.names import MAX_NAME_WORDS, NOT_NAMES, Names, Word
 from tagwell.library.search.phrases import Item, read_phrase
-from tagwell.library.search.pieces import Piece, looks_like
+from tagwell.library.search.pieces import Piece, are_alike, looks_like
 from tagwell.library.search.place_names import place_key
 from tagwell.library.search.terms import AllOf, AnyOf, Described, HasTag, leaves
 from tagwell.model.zeroshot.vocabulary import vocabulary_words
@@ -29,12 +30,14 @@ MAX_CORRECTIONS = 8
 
 def read_words(words: Sequence[Word], query: str, names: Names, is_negated: bool) -> list[Piece]:
     """`is_negated` says that a minus stands before the first."""
-    items = _with_lists_negated(list(_items(words, names)))
+    items = list(with_lists_joined(list(_items(words, names)), query))
     pieces = [piece for clause in _clauses(items, query, names, is_negated) for piece in _pieces(clause, query, names)]
     if not pieces and len(words) == len(query.split()):  # such as "holidays", which may be a folder
         trips = [word for word in words if word.key in TRIP_WORDS and word.key in names.snapshot.photos.folder_words]
         return [Piece(word.start, word.end, "folder", InFolder(word.key), f"Folder: {word.text}") for word in trips]
-    is_plain_syntax = all(item.key in OPERATORS if isinstance(item, Word) else item.kind == "tag" for item in items)
+    is_plain_syntax = all(  # "not cats or dogs" is no syntax, but English for neither
+        item.key in OPERATORS and item.text != "not" if isinstance(item, Word) else item.kind == "tag" for item in items
+    )
     return pieces if is_plain_syntax else _with_choices_joined(pieces, names)
 
 
@@ -44,7 +47,7 @@ def _items(words: Sequence[Word], names: Names) -> Iterator[Item]:
         word, following = words[index], words[index + 1 : index + MAX_NAME_WORDS]
         if word.key == "can" and following and following[0].key in ("you", "i"):
             word = replace(word, text="could")
-        found, phrase = names.longest([word, *following], before), read_phrase([word, *following], names)
+        found, phrase = names.longest([word, *following], before), read_phrase(words[index:], words[:index], names)
         if phrase and (not found or found[1] < phrase[1] or word.key == "outside"):  # the owner's names come first
             yield from phrase[0]
             index, before = index + phrase[1], "in" if word.key == "outside" else ""
@@ -60,32 +63,21 @@ def _items(words: Sequence[Word], names: Names) -> Iterator[Item]:
         before = words[index - 1].key
 
 
-def _with_lists_negated(items: list[Item]) -> list[Item]:
-    """ "Without dogs and cats" leaves out both, as "or" would. After the operator NOT, "and" keeps its meaning."""
-    for index in range(len(items) - 3):
-        negation, first, joint, second = items[index : index + 4]
-        if (
-            (isinstance(negation, Word) and negation.key in NEGATIONS - OPERATORS)
-            and (isinstance(joint, Word) and joint.key == "and")
-            and (isinstance(first, Piece) and isinstance(second, Piece) and _are_alike(first, second))
-        ):
-            items[index + 2] = replace(joint, text="or")
-    return items
-
-
 def _clauses(items: list[Item], query: str, names: Names, is_negated: bool) -> Iterator[list[Item]]:
     """A clause is one operator, one filter, or else the words and tags between those."""
     clause: list[Item] = []
     for index, item in enumerate(items):
         is_operator = isinstance(item, Word) and item.key in {"or", *NEGATIONS}
         is_content = isinstance(item, Piece) or item.key not in JOINING_WORDS | ASKING_WORDS
-        stands_alone = is_operator or (isinstance(item, Piece) and (is_negated or _is_filter(item, names)))
+        ends_negation = is_negated and _ends_negation(clause, item, is_content)
+        is_negated_name = is_negated and (ends_negation or not _content(clause))
+        stands_alone = is_operator or (isinstance(item, Piece) and (is_negated_name or _is_filter(item, names)))
         has_comma = bool(clause) and "," in query[clause[-1].end : item.start]
         if has_comma and not is_negated:  # it ends a clause beside a list of names, and not inside a sentence
             next_comma = f"{query},".index(",", item.end)
             up_to_next = [one for one in items[index:] if one.start < next_comma]
             has_comma = any(all(isinstance(one, Piece) for one in side) for side in (clause, up_to_next))
-        if clause and (stands_alone or has_comma or (is_negated and not is_content and _content(clause))):
+        if clause and (stands_alone or has_comma or ends_negation):
             is_negated &= not _content(clause)
             yield clause
             clause = []
@@ -95,6 +87,18 @@ def _clauses(items: list[Item], query: str, names: Names, is_negated: bool) -> I
         else:
             clause.append(item)
     yield clause
+
+
+def _ends_negation(clause: list[Item], item: Item, is_content: bool) -> bool:
+    """It covers all of "red cars" and of "sitting on a sofa", but only the start of "crowds on the beach"."""
+    if not (content := _content(clause)):
+        return False
+    first, last = content[0], content[-1]
+    is_complete = isinstance(last, Piece) or (last.key.endswith("s") and not last.key.endswith("ss"))
+    is_action = isinstance(first, Word) and first.key.endswith("ing")
+    if is_content:
+        return is_complete and isinstance(item, Piece)
+    return is_complete or not is_action
 
 
 def _is_filter(piece: Piece, names: Names) -> bool:
@@ -133,7 +137,7 @@ def _pieces(clause: list[Item], query: str, names: Names) -> list[Piece]:
     named = [item for item in content if isinstance(item, Piece)]
     if len(named) < len(content):
         return [_description(start, end, text, names, " ".join(filter(None, (piece.corrected for piece in named))))]
-    is_sentence = any(isinstance(item, Word) and item.key != "and" for item in inside)
+    is_sentence = any(isinstance(item, Word) and item.key not in ("and", "&", "+") for item in inside)
     if not is_sentence or any(piece.kind != "tag" for piece in named):
         return named
     tags = AllOf(tuple(piece.term for piece in named if piece.term))
@@ -168,21 +172,13 @@ def _with_choices_joined(pieces: list[Piece], names: Names) -> list[Piece]:
             other
             and other.term
             and piece.term
-            and (_are_alike(other, piece) if has_or else _exclude_each_other(other, piece, names))
+            and (are_alike(other, piece) if has_or else _exclude_each_other(other, piece, names))
         ):
             both = AnyOf((other.term, piece.term))
             joined[-1 - has_or :] = [Piece(other.start, piece.end, piece.kind, both, f"{other.label} or {piece.label}")]
         else:
             joined.append(piece)
     return joined
-
-
-def _are_alike(first: Piece, second: Piece) -> bool:
-    return (
-        first.kind == second.kind
-        or {first.kind, second.kind} <= {"tag", "person", "description"}
-        or {first.kind, second.kind} <= {"place", "folder"}
-    )
 
 
 def _exclude_each_other(first: Piece, second: Piece, names: Names) -> bool:

@@ -70,6 +70,32 @@ def read(library, query):
         ("2019, neither red nor blue", "bazaar"),
         ("2019 without blue and green", "forum"),
         ("2019 not red and green", "bazaar"),
+        ("no red, green or blue", "dinner grandpa_rowing"),
+        ("2019 without blue, red and green", ""),
+        ("italy without green, red", "canal forum"),
+        ("not red or green", "dinner grandpa_rowing lagoon"),
+        ("NOT red OR green", "IMG_1331 bazaar dinner grandpa_rowing lagoon"),
+        ("blue, green, or red in 2019", "bazaar forum"),
+        ("italy no other red", "lagoon"),
+        ("italy without too many reds", "lagoon"),
+        ("anywhere but italy", "IMG_1331 bazaar dinner grandpa_rowing"),
+        ("any red but rome", "canal"),
+        ("all red but only in rome", "forum"),
+        ("red, any year but 2018", "forum"),
+        ("italy, rome not included", "canal lagoon"),
+        ("italy, hide the reds", "lagoon"),
+        ("italy with the exception of rome", "canal lagoon"),
+        ("red-free italy", "lagoon"),
+        ("non-red italy", "lagoon"),
+        ("not just rome", "forum"),
+        ("italy -- red", "canal forum"),
+        ("italy but not the red ones", "lagoon"),
+        ("best of rome", "forum"),
+        ("no location", "IMG_1331 dinner grandpa_rowing"),
+        ("no date", ""),
+        ("2020 or later", "dinner"),
+        ("no later than 2015", "IMG_1331 grandpa_rowing"),
+        ("June '18", "canal"),
         ("Venice - June 2018", "canal"),
         ("2018 - 2019", "bazaar canal forum lagoon"),
         ("venice -red", "lagoon"),
@@ -134,6 +160,13 @@ def test_each_part_is_shown_and_can_be_taken_out(trips):
         ("a small gren dog on a trip", ['looks like "small Green dog"']),
         ("a small dog, Red", ['looks like "small dog"', "Red"]),
         ("red, a small dog", ["Red", 'looks like "small dog"']),
+        ("a dog not lying on a red", ['looks like "dog"', 'without looks like "lying on a red"']),
+        ("no pale green in rome", ['without looks like "pale green"', "Place: Rome"]),
+        ("no crowds on the green", ['without looks like "crowds"', "Green"]),
+        ("a no parking sign", ['looks like "no parking sign"']),
+        ("an all but empty beach", ['looks like "empty beach"']),
+        ("kids playing hide and seek", ['looks like "kids playing hide and seek"']),
+        ("gluten-free cake", ['looks like "gluten-free cake"']),
     ],
 )
 def test_a_sentence_stays_whole(trips, query, labels):
@@ -208,5 +241,6 @@ def test_blurry_photos_and_duplicates_are_found_by_what_was_measured(library):
     shutil.copy(library.photos / "sharp.jpg", library.photos / "sharp (1).jpg")
     library.index()
     assert {found(library, query) for query in ["blurry photos", "out of focus", "is:blurry"]} == {"soft"}
-    assert {found(library, query) for query in ["duplicates", "is:duplicate", "not blurry"]} == {"sharp"}
+    assert {found(library, query) for query in ["duplicates", "is:duplicate", "non-blurry"]} == {"sharp"}
+    assert found(library, "no duplicates") == "sharp soft"
     assert [part.kind for part in read(library, "a blurred background")] == ["description"]
