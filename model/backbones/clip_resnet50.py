@@ -12,12 +12,6 @@ def convert_weights(weights: dict[str, Tensor], trunk: Any) -> dict[str, Tensor]
     return checkpoint_filter_fn(weights, trunk)
 
 
-class PerHeadProduct(nn.Module):
-    def forward(self, vectors: Tensor, weights: Tensor) -> Tensor:
-        """From (photos, heads, inputs) and (heads, inputs, outputs) to (photos, heads, outputs)."""
-        return (vectors.transpose(0, 1) @ weights).transpose(0, 1)
-
-
 class Pool(nn.Module):
     """Attention pooling, with the mean token as the only query. A cell is embedded by the value projection alone.
 
@@ -28,7 +22,6 @@ class Pool(nn.Module):
     def __init__(self, trunk: Any) -> None:
         super().__init__()
         self.clip = clip = trunk.head
-        self.project_query: nn.Module = PerHeadProduct()
         self.embed_cell = nn.Linear(clip.v.in_features, clip.proj.out_features)
         self.embed_cell.load_state_dict({"weight": clip.proj.weight @ clip.v.weight, "bias": clip.proj(clip.v.bias)})
 
@@ -38,8 +31,8 @@ class Pool(nn.Module):
         cells = last_map.flatten(2).transpose(1, 2).float()  # (photos, cells, 2048)
         pooled = cells.mean(1)
         tokens = torch.cat([pooled.unsqueeze(1), cells], dim=1) + clip.pos_embed  # (photos, tokens, 2048)
-        query = clip.q(tokens[:, :1]).reshape(-1, clip.num_heads, clip.head_dim)
-        projected_query = self.project_query(query, clip.k.weight.reshape(by_head))  # (photos, heads, 2048)
+        query = clip.q(tokens[:, :1]).reshape(-1, clip.num_heads, 1, clip.head_dim)
+        projected_query = (query @ clip.k.weight.reshape(by_head)).flatten(1, 2)  # (photos, heads, 2048)
         attention = (projected_query @ tokens.transpose(1, 2) * clip.scale).softmax(dim=2)  # (photos, heads, tokens)
         values = (attention @ tokens).unsqueeze(2) @ clip.v.weight.reshape(by_head).transpose(1, 2)
         return clip.proj(values.flatten(1).unsqueeze(1) + clip.v.bias)[:, 0], pooled, self.embed_cell(cells)

@@ -43,15 +43,6 @@ def prepare(network: Network, pixels: Tensor) -> None:
     run_with_hook(network, pixels, convolutions, record_and_round)
     run_with_hook(network, pixels, convolutions, correct)
     _pool_by_convolution(network, pixels[:1])
-    if network.pool:
-        network.pool.project_query = _SeparateHeads()
-
-
-class _SeparateHeads(nn.Module):
-    """As `PerHeadProduct`, with a product for each head. ONNX Runtime has no int8 kernel for a stack of weights."""
-
-    def forward(self, vectors: Tensor, weights: Tensor) -> Tensor:
-        return torch.cat([vector @ weights[head] for head, vector in enumerate(vectors.split(1, dim=1))], dim=1)
 
 
 def _pool_by_convolution(network: Network, pixels: Tensor) -> None:
@@ -93,7 +84,6 @@ def quantize(backbone: Backbone, source: Path, target: Path, calibration: np.nda
         activation_type=QuantType.QUInt8,
         extra_options=RANGES,
     )
-    # Attention pooling is bound by reading its weights. Those of the values lose too much in int8.
-    layers = tuple(f"/pool/{name}/" for name in ("embed_cell", "q", "project_query", "proj"))
-    products = [node.name for node in nodes if node.name.startswith(layers)]
+    # Attention pooling is bound by reading its weights. Its per-head products have no int8 kernel.
+    products = [f"/pool/{name}/MatMul" for name in ("embed_cell", "q", "proj")]
     quantize_dynamic(convolved, target, ["MatMul"], per_channel=True, reduce_range=True, nodes_to_quantize=products)

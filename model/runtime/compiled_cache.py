@@ -17,7 +17,7 @@ from tagwell.model.runtime.encoder import LoadedModel
 from tagwell.model.runtime.onnx_encoder import OnnxEncoder
 
 # Raise it when compiling changes, so that caches are made again.
-VERSION = 5
+VERSION = 4
 
 
 class TextEncoderFiles(NamedTuple):
