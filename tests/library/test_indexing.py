@@ -58,7 +58,7 @@ def test_a_moved_photo_keeps_its_answers_and_copies_show_once(library):
     path.parent.rename(library.photos / "new")
     library.index()
     (photo,) = library.search("oma")
-    assert [file.path.name for file in photo.files] == ["copy.jpg", "a.jpg"]
+    assert [file.path.name for file in photo.files] == ["a.jpg", "copy.jpg"]
     assert (library.find("folder:new"), library.find("folder:old"), encoded(library)) == (["new/a.jpg"], [], 2)
 
 

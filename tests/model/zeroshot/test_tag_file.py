@@ -82,6 +82,8 @@ def test_an_assumed_code_page_and_a_possible_comment_are_pointed_out(tmp_path, m
     monkeypatch.setattr(logging.Logger, "warning", lambda _, text, *values: warnings.append(text % values))
     assert from_file(tmp_path, "Пляж", "cp1251") == [TagSpec("Ïëÿæ")]
     assert read_tag_file(tmp_path / "tags.txt", "windows-1251") == [TagSpec("Пляж")]
+    from_file(tmp_path, "Пляж", "utf-8-sig")
+    assert read_tag_file(tmp_path / "tags.txt", "windows-1251") == [TagSpec("Пляж")]  # the mark outranks it
     from_file(tmp_path, "Sky\n#comment")
     code_page, comment = warnings
     assert "Ïëÿæ" in code_page
