@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from functools import cached_property
 
 from tagwell.core.tag_names import fold, forms
 from tagwell.library.search import date_phrases
@@ -43,7 +44,7 @@ class Word:
     start: int
     end: int
 
-    @property
+    @cached_property
     def key(self) -> str:
         key = fold(self.text).rstrip(".!?;:'#")
         return date_phrases.full_year(key[1:]) if SHORT_YEAR.fullmatch(key) else key.lstrip(".!?;:'#")

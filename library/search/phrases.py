@@ -58,13 +58,21 @@ FILTERS: dict[str, tuple[Term, str]] = {
 
 def read_phrase(words: Sequence[Word], earlier: Sequence[Word], names: Names) -> tuple[list[Item], int] | None:
     """What the first of `words` stand for, and how many of them."""
+    if not (matched := _match(words)):
+        return None
+    kind, found, whole = matched
+    count = found[0].count(" ") + 1
+    items = _meaning(kind, found, whole, [word.key for word in earlier], words[count:], names)
+    return (items, count) if items else None
+
+
+def _match(words: Sequence[Word]) -> tuple[str, re.Match[str], Word] | None:
+    """The kind of phrase that they begin with, its match, and its words as one."""
     text = " ".join(word.key.replace(" ", "_") for word in words[:MAX_WORDS])
     for kind, pattern in PATTERNS.items():
         if found := pattern.match(text):
-            count = found[0].count(" ") + 1
-            whole = Word(" ".join(word.text for word in words[:count]), words[0].start, words[count - 1].end)
-            items = _meaning(kind, found, whole, [word.key for word in earlier], words[count:], names)
-            return (items, count) if items else None
+            own = words[: found[0].count(" ") + 1]
+            return kind, found, Word(" ".join(word.text for word in own), own[0].start, own[-1].end)
     return None
 
 
@@ -74,8 +82,6 @@ def _meaning(
     """Empty where the words around it show that it is no such phrase."""
     without = replace(whole, text="without")
     match kind:
-        case "sign":
-            return [_described(whole)]
         case "filler":
             return [replace(whole, text="photos")]
         case "nobody":
@@ -97,14 +103,20 @@ def _meaning(
         case "affix":
             stem = _name_at([replace(whole, text=found["after"] or found["before"])], names)
             return [without, stem] if stem else []
-    return [Piece(whole.start, whole.end, "field", *FILTERS[kind])]
+    return [piece] if (piece := _piece(kind, whole)) else []
+
+
+def _piece(kind: str, whole: Word) -> Piece | None:
+    """For the kinds that mean the same whatever stands around them."""
+    if kind == "sign":
+        return _described(whole)
+    return Piece(whole.start, whole.end, "field", *FILTERS[kind]) if kind in FILTERS else None
 
 
 def _name_at(words: Sequence[Word], names: Names) -> Piece | None:
     if named := names.longest(words, ""):
         return named[0]
-    phrase = read_phrase(words, [], names) if words else None
-    return phrase[0][0] if phrase and isinstance(phrase[0][0], Piece) else None
+    return _piece(matched[0], matched[2]) if (matched := _match(words)) else None
 
 
 def _described(words: Word) -> Piece:

@@ -9,6 +9,7 @@ from tagwell.library.db import embeddings, features
 from tagwell.library.index.roots import forget
 from tagwell.library.search.engine import search
 from tagwell.library.search.facets import completions
+from tagwell.library.search.names import Names
 
 from pictures import BLUE, GREEN, REAL, RED
 from toy_library import GREY, bag, library_with_own_home, sidecar
@@ -244,3 +245,10 @@ def test_blurry_photos_and_duplicates_are_found_by_what_was_measured(library):
     assert {found(library, query) for query in ["duplicates", "is:duplicate", "non-blurry"]} == {"sharp"}
     assert found(library, "no duplicates") == "sharp soft"
     assert [part.kind for part in read(library, "a blurred background")] == ["description"]
+
+
+def test_a_run_of_verbs_of_hiding_looks_each_word_up_only_a_few_times(trips, monkeypatch):
+    lookups, longest = [], Names.longest
+    monkeypatch.setattr(Names, "longest", lambda *arguments: lookups.append(1) or longest(*arguments))
+    read(trips, "hide " * 100)
+    assert len(lookups) <= 2 * 2 * 100  # two readings, of the word and of what follows it
