@@ -132,7 +132,6 @@ def searching(
     prefers_album: bool = False,
 ) -> "Iterator[SearchResult]":
     """`filling` names an album that picks are for. With `prefers_album`, a query that is an album's name means it."""
-    from tagwell.core.tag_names import fold, nearest
     from tagwell.library import Library
     from tagwell.library.albums.pick import for_filling
     from tagwell.library.search.engine import MAX_RANKED, search
@@ -151,10 +150,9 @@ def searching(
             say(f"Searching for: Album: {album.name}")
             query = field_query("album", album.name)
         result = search(for_filling(snapshot, filling or "")[0], query, sort, limit, ranking, weaker)
-        if prefers_album and [part.kind for part in result.interpretation] == ["description"] and query[:1].isalnum():
-            names = {fold(one.name): one.name for one in snapshot.albums.albums.values()}
-            if near := nearest(query, names, 0.8):
-                raise TagwellError(f'No album is called "{query}". Did you mean "{near}"?')
+        is_bare_description = [part.kind for part in result.interpretation] == ["description"] and query[:1].isalnum()
+        if prefers_album and is_bare_description and (near := snapshot.albums.nearest_name(query, 0.8)):
+            raise TagwellError(f'No album is called "{query}". Did you mean "{near}"?')
         if any(
             part.kind not in ("tag", "field") or part.corrected or part.alternatives for part in result.interpretation
         ):

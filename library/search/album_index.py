@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tagwell.core.tag_names import fold, tag_key
+from tagwell.core.tag_names import fold, nearest, tag_key
 from tagwell.library.db import albums
 from tagwell.library.search.photo_index import PhotoIndex
 
@@ -41,3 +41,6 @@ class AlbumIndex:
         """Where none has that name, also without its accents."""
         keys = (tag_key, fold)
         return next((album for key in keys for album in self.albums.values() if key(album.name) == key(name)), None)
+
+    def nearest_name(self, name: str, closeness: float) -> str | None:
+        return nearest(name, {fold(album.name): album.name for album in self.albums.values()}, closeness)

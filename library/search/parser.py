@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from datetime import date
 
 from tagwell.core.errors import QueryError
-from tagwell.core.tag_names import clean, fold, nearest
+from tagwell.core.tag_names import clean, nearest
 from tagwell.library.search.album_index import AlbumIndex
 from tagwell.library.search.english import FAVOURITES, NEGATIONS, OPERATORS
 from tagwell.library.search.fields import (
@@ -177,7 +177,7 @@ def _field(field: str, value: str) -> Term:
 
 
 def _unknown_album(name: str, token: re.Match[str], album_index: AlbumIndex) -> QueryError:
-    if not (near := nearest(name, {fold(album.name): album.name for album in album_index.albums.values()}, 0.5)):
+    if not (near := album_index.nearest_name(name, 0.5)):
         return QueryError(f'No album is called "{name}".')
     mended = token.string[: token.start()] + field_query("album", near) + token.string[token.end() :]
     return QueryError(f'No album is called "{name}". Did you mean "{near}"?', (mended,))
