@@ -82,8 +82,8 @@ def index(
         with library.writing() as database:
             if has_changes:
                 files.delete_gone(database, only_moved=True)
-            set_note(database, "warnings", list(problems.warnings(database, diff, max_named=50)))  # for the page
-            warnings = list(problems.warnings(database, diff))  # the log has named each file already
+            for_page, warnings = problems.warnings(database, diff)
+            set_note(database, "warnings", for_page)
             set_note(database, "progress", None)
             set_note(database, "has_changes", None)
             photos = _note_changes(database, before)
