@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from tagwell.core.errors import TagwellError
-from tagwell.core.files import CHECKPOINT_SUFFIXES, check_output
+from tagwell.core.suffixes import CHECKPOINT_SUFFIXES, PAGE_SUFFIXES
 from tagwell.train.data.formats import FORMATS
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -30,6 +30,8 @@ class OutputPath(click.Path):
         self._suffixes = suffixes
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        from tagwell.core.files import check_output
+
         try:
             return check_output(Path(os.fsdecode(super().convert(value, param, ctx))), self._suffixes)
         except TagwellError as error:
@@ -55,7 +57,7 @@ cluster = click.option(
     "--cluster", metavar="ADDRESS", help="A Dask scheduler, whose workers see the photos at the same paths."
 )
 report = click.option(
-    "--report", type=OutputPath(".html", ".htm"), metavar="FILE.html", help="Also write the report here."
+    "--report", type=OutputPath(*PAGE_SUFFIXES), metavar="FILE.html", help="Also write the report here."
 )
 
 

@@ -20,7 +20,6 @@ from tagwell.core.errors import TagwellError
 
 log = logging.getLogger(__name__)
 
-CHECKPOINT_SUFFIXES = (".pth", ".pt")
 DRAFT_FILE = re.compile(r"\.tagwell-[0-9a-f]{16}\.draft")
 DRAFT_FOLDER = re.compile(r"\.(.{1,48})\.draft-[a-z0-9_]{8}", re.DOTALL)
 ABANDONED_SECONDS = 3600

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any, Unpack
 
 from tagwell.core.errors import TagwellError
-from tagwell.core.files import CHECKPOINT_SUFFIXES, check_output, content_hash
+from tagwell.core.files import check_output, content_hash
 from tagwell.core.progress import Progress, no_progress
 from tagwell.core.settings import Device, Settings
+from tagwell.core.suffixes import CHECKPOINT_SUFFIXES, PAGE_SUFFIXES
 from tagwell.model.backbones.registry import SMALL_CNN
 from tagwell.model.tagger import Tagger
 from tagwell.train import evaluation
@@ -27,8 +28,6 @@ from tagwell.train.report.report import Report
 from tagwell.train.runs import Run, save_run, start_run, write_text
 
 log = logging.getLogger(__name__)
-
-PAGE_SUFFIXES = (".html", ".htm")
 
 
 @dataclass(frozen=True, repr=False)

@@ -4,7 +4,8 @@ import os
 from collections.abc import Mapping, Sequence
 
 from tagwell.core.errors import TagwellError
-from tagwell.core.files import CHECKPOINT_SUFFIXES, check_output
+from tagwell.core.files import check_output
+from tagwell.core.suffixes import CHECKPOINT_SUFFIXES
 from tagwell.model.backbones.registry import DEFAULT_BACKBONE
 from tagwell.model.zeroshot.tag_file import parse_tags, read_tag_file, read_tag_list
 from tagwell.model.zeroshot.tag_spec import TagSpec

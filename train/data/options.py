@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, TypedDict, Unpack
 
 from tagwell.core.errors import TagwellError
-from tagwell.core.files import CHECKPOINT_SUFFIXES
+from tagwell.core.suffixes import CHECKPOINT_SUFFIXES
 from tagwell.train.data.formats import FORMATS
 
 FilePath = str | os.PathLike[str]
